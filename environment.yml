@@ -1,0 +1,46 @@
+name: fdaclass
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  - hatchling
+  - editables
+  - numpy
+  - scipy
+  - pandas
+  - scikit-learn
+  - statsmodels
+  - pytorch-cpu
+  - matplotlib-base
+  - tqdm
+  - libopenblas
+  - rpy2
+  - nibabel
+  - dask-core
+  - distributed
+  - pytest
+  - pytest-xdist
+  - ruff
+  - mypy
+  - r-base=4.3
+  - r-reticulate
+  - r-generics
+  - r-fda
+  - r-fds
+  - r-refund
+  - r-brglm2
+  - r-glmnet
+  - r-e1071
+  - r-mda
+  - r-mgcv
+  - r-mass
+  - r-caret
+  - r-parsnip
+  - r-testthat
+  - r-knitr
+  - r-rmarkdown
+  - r-roxygen2
+  - r-lintr
+  - pandoc

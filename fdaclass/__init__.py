@@ -1,0 +1,42 @@
+"""Classification of functional data: curves, images and volumes."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, since scikit-learn alone takes most of a second to import.
+_HOMES = {
+    "FQDA": "classifiers.fqda",
+    "FDNN": "classifiers.fdnn",
+    "QD": "classifiers.qd",
+    "NB": "classifiers.nb",
+    "RKHSLogistic": "classifiers.rkhs_logistic",
+    "FunctionalLogistic": "classifiers.functional_logistic",
+    "Centroid": "classifiers.centroid",
+    "KNN": "classifiers.knn",
+    "AutoClassifier": "classifiers.auto",
+    "FunctionalData": "data.container",
+    "read": "data.readers",
+    "load": "classifiers.registry",
+    "compare": "evaluation.comparison",
+    "sampling_curves": "evaluation.sampling",
+    "separation": "evaluation.existence",
+    "sign_choice_points": "evaluation.existence",
+    "existence_boundary": "evaluation.existence",
+}
+_SUBPACKAGES = ("datasets", "rbridge", "simulation")
+
+__all__ = [*_HOMES, *_SUBPACKAGES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return import_module(f"{__name__}.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""The shared base, the selection engine, and one file per method."""

@@ -1,0 +1,1 @@
+"""What every classifier shares: parameters, folds, selection, calibration and storage."""

@@ -1,0 +1,79 @@
+"""The plain results that a fit keeps for its summary and plots."""
+
+from typing import Any
+
+import numpy as np
+
+from ...data.channels import Array
+from ...data.container import FunctionalData
+from ...scores.alignment import Aligner
+from .calibration import Calibration
+from .selection import Choice
+from .study import Study
+
+CURVES_PER_CLASS = 30
+
+
+def summarise(study: Study, choice: Choice, calibration: Calibration) -> dict[str, Any]:
+    labels, predicted = study.labels[study.held_out], choice.scores.argmax(axis=0)
+    confusion = np.zeros((study.n_classes,) * 2)
+    np.add.at(confusion, (labels, predicted), 1 / np.bincount(study.held_out)[study.held_out])
+    right = predicted == labels
+    confidence = calibration.probabilities(choice.scores).max(axis=1)
+    bins = np.array_split(np.argsort(confidence), int(np.clip(len(study.rows) // 20, 2, 8)))
+    return {
+        "data": study.data.describe(),
+        "counts": study.counts,
+        "priors": study.priors,
+        "tuning": choice.setting,
+        "candidates": len(choice.tried),
+        "folds": len(study.folds),
+        "tuned_on": len(study.rows),
+        "cv_error": float(study.weights(labels) @ ~right),
+        "confusion": confusion,
+        "path": _path(choice),
+        "reliability": np.array([[confidence[b].mean(), right[b].mean()] for b in bins if len(b)]),
+        "channels": _channels(study),
+    }
+
+
+def _path(choice: Choice) -> dict[str, Any]:
+    """The errors along the last parameter that varies, with the others as chosen."""
+    for name in reversed(choice.setting):
+        others = {key: value for key, value in choice.setting.items() if key != name}
+        points = {s[name]: error for s, error in choice.tried if others.items() <= s.items()}
+        if len(points) > 1:
+            return {"parameter": name, "values": list(points), "errors": list(points.values())}
+    name = list(choice.setting)[-1]
+    errors = [error for setting, error in choice.tried if setting == choice.setting]
+    return {"parameter": name, "values": [choice.setting[name]], "errors": errors[:1]}
+
+
+def _channels(study: Study) -> list[dict[str, Any]]:
+    geometry, channels = study.geometry, []
+    explained = geometry.between / np.where(geometry.live, geometry.variance, np.inf)
+    for domain, columns in zip(study.aligner.domains, geometry.columns, strict=True):
+        maps = {
+            "means": geometry.class_means[:, columns],
+            "spreads": np.sqrt(geometry.class_variances[:, columns]),
+            "explained": explained[None, columns],
+        }
+        for name, values in maps.items():
+            maps[name] = values.copy()
+            maps[name][:, domain.mask] = np.nan
+        shaped = {name: values.reshape(-1, *domain.shape) for name, values in maps.items()}
+        channels.append({"name": domain.name, "axes": list(domain.axes), **shaped})
+    return channels
+
+
+def class_curves(
+    aligner: Aligner, data: FunctionalData, labels: Array, classes: Array, channel: int
+) -> list[Array]:
+    """The first few subjects of each class, on the training grid of one channel."""
+    curves = []
+    for label in classes:
+        rows = np.flatnonzero(labels == label)[:CURVES_PER_CLASS]
+        if len(rows):
+            table = aligner.table(aligner.place(data[rows].in_memory()))
+        curves.append(table.values[:, aligner.columns[channel]] if len(rows) else np.empty((0, 0)))
+    return curves

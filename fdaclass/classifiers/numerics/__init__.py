@@ -1,0 +1,1 @@
+"""Array mathematics that the classifiers are built from."""

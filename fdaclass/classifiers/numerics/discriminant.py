@@ -1,0 +1,96 @@
+"""Normal and Student-t class densities at every truncation, from one Cholesky factor."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ...data.channels import Array
+from ...scores.projection import Scores
+from .moments import Moments
+
+SHRINKAGE = {"diagonal": 0.0, "full": 0.0, "pooled": 1.0}
+
+
+def class_covariances(moments: Moments, covariance: str, shrinkage: float, ridge: float) -> Array:
+    """Classes x scores x scores; or one matrix for all, if they share it."""
+    own, pooled = moments.covariances, moments.pooled[None]
+    blend = pooled if shrinkage == 1 else (1 - shrinkage) * own + shrinkage * pooled
+    identity = np.eye(own.shape[1])
+    if covariance == "diagonal":
+        blend = blend * identity
+    return blend + identity * (moments.floor + ridge)
+
+
+def inverse_lower(lower: Array) -> Array:
+    """Invert a stack of lower triangular matrices by halves, which is mostly matrix products."""
+    size = lower.shape[-1]
+    if size <= 12:
+        return np.tril(np.linalg.inv(lower))
+    half, inverse = size // 2, np.zeros_like(lower)
+    inverse[..., :half, :half] = top = inverse_lower(lower[..., :half, :half])
+    inverse[..., half:, half:] = bottom = inverse_lower(lower[..., half:, half:])
+    inverse[..., half:, :half] = -bottom @ lower[..., half:, :half] @ top
+    return inverse
+
+
+def whiteners(covariances: Array) -> Array:
+    """Lower triangular, so that the leading block whitens the leading scores."""
+    return inverse_lower(np.linalg.cholesky(covariances))
+
+
+def distances(values: Array, means: Array, whitener: Array, widths: Array) -> Array:
+    """Squared Mahalanobis distances: ... x classes x truncations x subjects."""
+    standard = whitener @ values.T - whitener @ means[..., None]
+    leading = np.arange(values.shape[1]) < widths[:, None]
+    return leading.astype(float) @ np.square(standard, out=standard)
+
+
+def log_densities(values: Array, means: Array, whitener: Array, widths: Array, df: float) -> Array:
+    """Up to a constant that the classes share: ... x truncations x classes x subjects."""
+    squares = distances(values, means, whitener, widths)
+    log_scales = np.log(np.diagonal(whitener, axis1=-2, axis2=-1)).cumsum(axis=-1)[..., widths - 1]
+    if np.isfinite(df):
+        squares = (df + widths[:, None]) * np.log1p(squares / df)
+    return (log_scales[..., None] - squares / 2).swapaxes(-2, -3)
+
+
+@dataclass(frozen=True)
+class Discriminant:
+    means: Array
+    whitener: Array
+    log_priors: Array
+    df: float
+
+    def __call__(self, scores: Scores) -> Array:
+        widths = np.array([self.means.shape[1]])
+        densities = log_densities(scores.values, self.means, self.whitener, widths, self.df)
+        return densities[0] + self.log_priors[:, None]
+
+
+@dataclass(frozen=True)
+class TailWeights:
+    """The weights of a Student-t fit to each class's leading scores, which mute its outliers."""
+
+    means: Array
+    whitener: Array
+    df: float
+
+    @classmethod
+    def fit(cls, values: Array, labels: Array, df: float, most: int = 6, steps: int = 5) -> Self:
+        n_classes = labels.max() + 1
+        leading = values[:, : int(np.clip(len(values) // (5 * n_classes), 1, most))]
+        weights = None
+        for _ in range(steps):
+            moments = Moments.of(leading, labels, n_classes, weights)
+            prior = (3 / (3 + moments.counts))[:, None, None]  # small classes lean on the others
+            covariances = (1 - prior) * class_covariances(moments, "full", 0, 0)
+            covariances += prior * class_covariances(moments, "pooled", 1, 0)
+            fitted = cls(moments.means, whiteners(covariances), df)
+            weights = fitted(leading, labels)
+        return fitted
+
+    def __call__(self, values: Array, labels: Array) -> Array:
+        size = self.means.shape[1]
+        squares = distances(values[:, :size], self.means, self.whitener, np.array([size]))
+        return (self.df + size) / (self.df + squares[labels, 0, np.arange(len(labels))])

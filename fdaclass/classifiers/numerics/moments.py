@@ -1,0 +1,54 @@
+"""Class counts, means and scatter matrices, which merge across chunks."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ...data.channels import Array
+
+
+@dataclass(frozen=True)
+class Moments:
+    counts: Array
+    means: Array
+    scatters: Array
+
+    @classmethod
+    def of(cls, values: Array, labels: Array, n_classes: int, weights: Array | None = None) -> Self:
+        size = values.shape[1]
+        counts, means = np.zeros(n_classes), np.zeros((n_classes, size))
+        scatters = np.zeros((n_classes, size, size))
+        for k in range(n_classes):
+            rows = labels == k
+            own = values[rows]
+            weight = np.ones(len(own)) if weights is None else weights[rows]
+            if len(own):
+                counts[k] = weight.sum()
+                means[k] = weight @ own / counts[k]
+                centred = (own - means[k]) * np.sqrt(weight)[:, None]
+                scatters[k] = centred.T @ centred
+        return cls(counts, means, scatters)
+
+    def __add__(self, other: Self) -> Self:
+        """The update of Chan, Golub and LeVeque, which never subtracts large sums."""
+        counts = self.counts + other.counts
+        share = other.counts / np.where(counts > 0, counts, 1)
+        step = other.means - self.means
+        between = (self.counts * share)[:, None, None] * step[:, :, None] * step[:, None, :]
+        scatters = self.scatters + other.scatters + between
+        return type(self)(counts, self.means + share[:, None] * step, scatters)
+
+    @property
+    def covariances(self) -> Array:
+        return self.scatters / self.counts[:, None, None]
+
+    @property
+    def pooled(self) -> Array:
+        return self.scatters.sum(axis=0) / self.counts.sum()
+
+    @property
+    def floor(self) -> Array:
+        """A variance for each score, too small to matter, that keeps every covariance regular."""
+        total = self.pooled.diagonal() + self.means.var(axis=0)
+        return 1e-9 * total + 1e-14 * (total.max() or 1)

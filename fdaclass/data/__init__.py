@@ -1,0 +1,1 @@
+"""The one container, and every way into it."""

@@ -1,0 +1,401 @@
+"""`FunctionalData`: every input becomes one, and is validated here only."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from . import frames
+from .channels import (
+    Array,
+    Channel,
+    Gridded,
+    Visits,
+    as_axes,
+    as_numbers,
+    as_times,
+    from_observations,
+    is_dask,
+)
+
+
+class FunctionalData:
+    """Curves, images or volumes, with their grid, covariates, ids and groups.
+
+    Parameters
+    ----------
+    values : array, memory map, Dask array, data frame or dict
+        Subjects x points, subjects x height x width, or a volume; NaN is a missing
+        observation. A dict of these, or of `FunctionalData`, holds named channels, each on a
+        grid of its own.
+    grid : array or tuple of arrays, optional
+        Where the values were observed, in any order; one array per axis. Without it, a data
+        frame's column names are read, or the grid is even on [0, 1].
+    channel_axis : int, optional
+        The axis of `values` that holds channels: 1 for subjects x channels x points.
+    covariates : data frame, dict or array, optional
+        Scalars beside the functions, numeric or categorical, one row per subject.
+    ids : array, optional
+        The subjects' names. Labels given as a Series indexed by them are aligned to them.
+    groups : array, optional
+        Rows that share a group stay on one side of every fold.
+
+    Examples
+    --------
+    >>> X = FunctionalData([[1, 2, 4], [2, 3, 3]], grid=[850, 900, 950])
+    >>> len(X), X[:1].shape
+    (2, (1, 3))
+    """
+
+    channels: tuple[Channel, ...]
+    covariates: pd.DataFrame | None
+    groups: Array | None
+    index: pd.Index
+    """The ids, or else each subject's row number in the data first given."""
+    named: bool
+
+    def __init__(
+        self,
+        values: Any,
+        grid: Any = None,
+        channel_axis: int | None = None,
+        covariates: Any = None,
+        ids: Any = None,
+        groups: Any = None,
+    ) -> None:
+        if ids is None:
+            ids = _shared_ids(list(values.values()) if isinstance(values, Mapping) else [values])
+        if isinstance(values, FunctionalData):
+            covariates = values.covariates if covariates is None else covariates
+            groups = values.groups if groups is None else groups
+        self._assemble(as_channels(values, grid, channel_axis), covariates, ids, groups)
+        if all(type(channel.values) is np.ndarray for channel in self.channels):
+            self.incomplete()  # data on disk are checked chunk by chunk, as they are read
+
+    def _assemble(
+        self, channels: Sequence[Channel], covariates: Any, ids: Any, groups: Any
+    ) -> None:
+        sizes = {channel.shape[0] for channel in channels}
+        if len(sizes) != 1:
+            raise ValueError(
+                f"The channels have {sorted(sizes)} subjects. Give at least one channel, "
+                "and the same subjects in each."
+            )
+        self.channels, self.named = tuple(channels), ids is not None
+        self.index = pd.RangeIndex(sizes.pop())
+        if ids is not None:
+            self.index = pd.Index(self.aligned(pd.Index(ids), "ids"))
+        self.groups = None if groups is None else self.checked_groups(groups)
+        self.covariates = None if covariates is None else self._checked_covariates(covariates)
+
+    @classmethod
+    def from_channels(
+        cls,
+        channels: Sequence[Channel],
+        covariates: Any = None,
+        ids: Any = None,
+        groups: Any = None,
+    ) -> Self:
+        """Wrap channels whose values are then checked as they are read."""
+        data = cls.__new__(cls)
+        data._assemble(channels, covariates, ids, groups)
+        return data
+
+    @classmethod
+    def from_lists(
+        cls,
+        values: Sequence[Any],
+        grids: Sequence[Any] | None = None,
+        covariates: Any = None,
+        ids: Any = None,
+        groups: Any = None,
+    ) -> Self:
+        """Curves of unequal lengths, from one pair of values and times per subject.
+
+        A subject's values may be points x channels. Without `grids`, times count from 0.
+        """
+        curves = [np.atleast_1d(as_numbers(curve, "values")) for curve in values]
+        if grids is None:
+            grids = [np.arange(len(curve)) for curve in curves]
+        if len(grids) != len(curves) or not curves:
+            raise ValueError(
+                f"values has {len(curves)} subjects and grids {len(grids)}. Give one of each."
+            )
+        for row, (curve, grid) in enumerate(zip(curves, grids, strict=True)):
+            if len(curve) != np.size(grid) or curve.shape[1:] != curves[0].shape[1:]:
+                raise ValueError(
+                    f"Row {row} has values of shape {curve.shape} and {np.size(grid)} times. "
+                    "Give one time per value, and the same channels for every subject."
+                )
+        subjects = np.repeat(np.arange(len(curves)), [len(curve) for curve in curves])
+        times = as_times(np.concatenate([np.ravel(g) for g in grids if np.size(g)]), "grids")
+        columns = np.concatenate(curves).reshape(len(times), -1).T
+        channels = [from_observations(subjects, times, column, len(curves)) for column in columns]
+        data = cls.from_channels(channels, covariates, ids, groups)
+        data.incomplete()
+        return data
+
+    @classmethod
+    def from_long(
+        cls,
+        frame: pd.DataFrame,
+        id: str = "id",
+        t: str = "t",
+        value: str | Sequence[str] = "value",
+        label: str | None = None,
+        group: str | None = None,
+        covariates: Sequence[str] = (),
+    ) -> Any:
+        """Curves from a frame with one row per observation, in order of first appearance.
+
+        Several `value` columns are channels. With `label`, returns `(X, y)`.
+        """
+        subjects, ids = pd.factorize(frames.column(frame, id, "id"))
+        if (subjects < 0).any() or not len(frame):
+            raise ValueError(f"Column {id!r} is empty or has a missing id. Name every subject.")
+        times = as_times(frames.column(frame, t, "t"), f"Column {t!r}")
+        channels = []
+        for name in [value] if isinstance(value, str) else value:
+            numbers = as_numbers(frames.column(frame, name, "value").to_numpy(), f"Column {name!r}")
+            own_name = None if isinstance(value, str) else str(name)
+            channels.append(from_observations(subjects, times, numbers, len(ids), own_name))
+
+        def constant(name: str, argument: str) -> pd.Series:
+            return frames.per_subject(frames.column(frame, name, argument), subjects, ids)
+
+        data = cls.from_channels(
+            channels,
+            {name: constant(name, "covariates").array for name in covariates} or None,
+            pd.Index(ids, name=id),
+            None if group is None else constant(group, "group").to_numpy(),
+        )
+        data.incomplete()
+        return data if label is None else (data, constant(label, "label").to_numpy())
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    @property
+    def ids(self) -> Array:
+        return self.index.to_numpy()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Subjects, channels if there are several, then the axes that all channels share."""
+        shapes = {c.shape[1:] if isinstance(c, Gridded) else () for c in self.channels}
+        several = (len(self.channels),) if len(self.channels) > 1 else ()
+        return (len(self), *several, *(shapes.pop() if len(shapes) == 1 else ()))
+
+    def _on_one_grid(self) -> list[Gridded]:
+        channels = [c.as_gridded() if isinstance(c, Visits) else c for c in self.channels]
+        if len({np.concatenate(channel.grid).tobytes() for channel in channels}) > 1:
+            raise ValueError("The channels have different grids. Read them from `channels`.")
+        return channels
+
+    @property
+    def values(self) -> Any:
+        """All values as one array, with NaN where a subject was not observed."""
+        arrays = [channel.values for channel in self._on_one_grid()]
+        return arrays[0] if len(arrays) == 1 else np.stack(arrays, axis=1)
+
+    @property
+    def grid(self) -> Any:
+        """The grid of `values`: an array for curves, else a tuple of axes."""
+        axes = self._on_one_grid()[0].grid
+        return axes[0] if len(axes) == 1 else axes
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.values, dtype=dtype) if copy else np.asarray(self.values, dtype)
+
+    def __getitem__(self, rows: Any) -> Self:
+        if isinstance(rows, tuple):
+            if any(key is not Ellipsis and key != slice(None) for key in rows[1:]):
+                raise IndexError("FunctionalData is indexed by subject only: use X[rows].")
+            rows = rows[0]
+        if not isinstance(rows, slice):
+            rows = np.atleast_1d(rows)
+        index = self.index[rows]
+        subset = self.with_channels([channel.take(rows) for channel in self.channels])
+        subset.index = index
+        subset.groups = None if self.groups is None else self.groups[rows]
+        subset.covariates = None if self.covariates is None else self.covariates.iloc[rows]
+        return subset
+
+    def with_channels(self, channels: Sequence[Channel]) -> Self:
+        """The same subjects with other observations."""
+        other = type(self).__new__(type(self))
+        vars(other).update(vars(self), channels=tuple(channels))
+        return other
+
+    def __repr__(self) -> str:
+        return f"FunctionalData({self.describe()})"
+
+    def describe(self) -> str:
+        """How the input was read, in words."""
+        kinds = pd.Series([_describe(channel) for channel in self.channels])
+        parts = [f"{len(self)} subjects"]
+        for kind, count in kinds.value_counts(sort=False).items():
+            parts.append(f"{count} channels of {kind}" if count > 1 else str(kind))
+        if self.covariates is not None:
+            parts.append("covariates " + ", ".join(self.covariates.columns))
+        if self.groups is not None:
+            parts.append(f"{len(pd.unique(self.groups))} groups")
+        return "; ".join(parts)
+
+    def subject(self, row: Any) -> str:
+        """Name one subject in a message."""
+        name = self.index[[row]].tolist()[0]
+        return f"subject {name!r}" if self.named else f"row {name}"
+
+    def in_memory(self) -> Self:
+        """The same data with any memory map or Dask array read."""
+        return self.with_channels([replace(c, values=np.asarray(c.values)) for c in self.channels])
+
+    @property
+    def distributed(self) -> bool:
+        return any(is_dask(channel.values) for channel in self.channels)
+
+    def incomplete(self) -> list[Array]:
+        """For each channel, the rows with gaps. Refuses infinite values and empty subjects."""
+        found, empty = [], np.zeros(len(self), dtype=int)
+        for channel in self.channels:
+            values, rows = channel.values, np.empty(0, dtype=int)
+            if values.dtype.kind == "f":
+                with np.errstate(all="ignore"):  # a row sum is the cheapest test for finiteness
+                    sums = values @ np.ones(values.shape[-1], values.dtype)
+                rows = np.flatnonzero(~np.isfinite(sums).all(axis=tuple(range(1, sums.ndim))))
+            for row in rows:
+                if np.isinf(values[row]).any():
+                    raise ValueError(
+                        f"X has an infinite value (inf) in {self.subject(row)}. "
+                        "Correct it, or set it to NaN to treat it as missing."
+                    )
+                empty[row] += np.isnan(values[row]).all()
+            found.append(rows)
+        if (empty == len(self.channels)).any():
+            raise ValueError(
+                f"X has no observation in {self.subject(empty.argmax())}: every value is "
+                "missing. Remove that subject."
+            )
+        return found
+
+    def aligned(self, values: Any, argument: str) -> Any:
+        """One entry per subject; a Series or frame indexed by the ids is put in their order."""
+        if self.named and isinstance(values, pd.Series | pd.DataFrame):
+            index = values.index
+            text = not pd.api.types.is_numeric_dtype(index)
+            by_id = text or (index.name is not None and index.name == self.index.name)
+            known = self.index.isin(index)
+            if index.is_unique and known.all() and (by_id or len(index) == len(self)):
+                values = values.loc[self.index]
+            elif by_id and not index.equals(self.index):
+                raise ValueError(
+                    f"{argument} is indexed by ids, but not once each by those of X: check "
+                    f"{self.subject(known.argmin())}. Pass `{argument}.loc[X.ids]`, or an array "
+                    "in the order of X."
+                )
+        if len(values) != len(self):
+            transposed = len(self.shape) > 1 and len(values) == self.shape[-1]
+            raise ValueError(
+                f"X has {len(self)} subjects, but {argument} has {len(values)} entries. "
+                + (
+                    "The curves seem to be in columns: transpose X."
+                    if transposed
+                    else "Their lengths must match."
+                )
+            )
+        return values
+
+    def checked_groups(self, groups: Any) -> Array:
+        groups = np.asarray(self.aligned(groups, "groups"))
+        if groups.ndim != 1:
+            raise ValueError(f"groups has shape {groups.shape}. Give one group per subject.")
+        if (missing := pd.isna(groups)).any():
+            raise ValueError(f"groups is missing for {self.subject(missing.argmax())}. Fill it in.")
+        return groups
+
+    def _checked_covariates(self, covariates: Any) -> pd.DataFrame | None:
+        frame = self.aligned(pd.DataFrame(covariates), "covariates").infer_objects()
+        checked = {}
+        for name, column in frame.items():
+            numeric = pd.api.types.is_numeric_dtype(column)
+            if column.dtype.kind in "mM":
+                column, numeric = pd.Series(as_times(column, f"Covariate {name!r}")), True
+            bad = ~np.isfinite(column.astype(float)) if numeric else column.isna()
+            if bad.any():
+                raise ValueError(
+                    f"Covariate {name!r} is missing or infinite for {self.subject(bad.argmax())}. "
+                    "Fill it in, or remove that subject."
+                )
+            checked[str(name)] = (
+                column.to_numpy(float) if numeric else pd.Categorical(column.astype(str))
+            )
+        return pd.DataFrame(checked) if checked else None
+
+
+def as_channels(values: Any, grid: Any = None, channel_axis: int | None = None) -> list[Channel]:
+    """Split an array, a frame or a dict of them into channels."""
+    if isinstance(values, Mapping):
+        named: list[Channel] = []
+        for name, part in values.items():
+            channels = as_channels(part, grid, channel_axis)
+            suffixes = [""] if len(channels) == 1 else [f"[{i}]" for i in range(len(channels))]
+            named += [replace(c, name=f"{name}{s}") for c, s in zip(channels, suffixes, strict=True)]
+        return named
+    if isinstance(values, FunctionalData):
+        if grid is not None or channel_axis is not None:
+            raise ValueError("values already has a grid and channels. Pass `values.values`.")
+        return list(values.channels)
+    names = list(values.columns) if isinstance(values, pd.DataFrame) and grid is None else None
+    is_frame = isinstance(values, pd.DataFrame)
+    values = as_numbers(frames.frame_values(values) if is_frame else values, "X")
+    if values.ndim < 2 + (channel_axis is not None):
+        raise ValueError(
+            f"X has shape {values.shape}, but needs an axis for subjects and one for points, "
+            "besides any channel_axis. Reshape your data: one curve is X.reshape(1, -1)."
+        )
+    if 0 in values.shape:
+        empty = "sample" if values.shape[0] == 0 else "feature"
+        raise ValueError(
+            f"X has 0 {empty}(s) (shape={values.shape}) while a minimum of 1 is required."
+        )
+    if names is not None:
+        return [frames.named_channel(values, names)]
+    parts = [values]
+    if channel_axis is not None:
+        if channel_axis not in (*range(1, values.ndim), *range(1 - values.ndim, 0)):
+            raise ValueError(
+                f"channel_axis={channel_axis!r} is no channel axis of shape {values.shape}. "
+                "Axis 0 holds the subjects: use 1 for subjects x channels x points."
+            )
+        parts = list(np.moveaxis(values, channel_axis, 0))
+    if parts[0].ndim > 4:
+        raise ValueError(
+            f"X has shape {values.shape}, but a subject has at most three axes. "
+            "Declare channels with channel_axis."
+        )
+    axes = as_axes(grid, parts[0].shape[1:])
+    return [Gridded(part, axes) for part in parts]
+
+
+def _shared_ids(parts: list[Any]) -> pd.Index | None:
+    """The ids that frames or containers bring with them, which must agree."""
+    found = [frames.frame_ids(part) for part in parts if isinstance(part, pd.DataFrame)]
+    found += [part.index for part in parts if isinstance(part, FunctionalData) and part.named]
+    named = [ids for ids in found if ids is not None]
+    if any(not ids.equals(named[0]) for ids in named):
+        raise ValueError("The channels have different ids. Put their subjects in one order.")
+    return named[0] if named else None
+
+
+def _describe(channel: Channel) -> str:
+    if isinstance(channel, Visits):
+        counts = (~np.isnan(channel.times)).sum(axis=1)
+        return f"curves seen at {counts.min()} to {counts.max()} times"
+    kind = ("curves", "images", "volumes")[len(channel.grid) - 1]
+    text = f"{kind} on {' x '.join(map(str, channel.shape[1:]))} points"
+    if channel.axes is None:
+        return f"{text}, no grid given"
+    return f"{text} from " + " by ".join(f"{axis[0]:g} to {axis[-1]:g}" for axis in channel.axes)

@@ -1,0 +1,81 @@
+"""Class labels as integer codes, and priors in class order."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .channels import Array
+from .container import FunctionalData
+
+
+def as_labels(y: Any, data: FunctionalData) -> Array:
+    """One label per subject, in the subjects' order."""
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None. Give the labels.")
+    if type(y).__module__.startswith("rpy2"):
+        from ..rbridge import labels_from_r
+
+        y = labels_from_r(y)
+    if not isinstance(y, pd.Series | pd.DataFrame):
+        y = np.atleast_1d(pd.Series(y) if isinstance(y, list) and np.ndim(y) == 1 else y)
+    labels = np.asarray(data.aligned(y, "y"))
+    if labels.shape[1:] == (1,):
+        from sklearn.exceptions import DataConversionWarning
+
+        message = "A column-vector y was passed when a 1d array was expected. It was flattened."
+        warnings.warn(message, DataConversionWarning, stacklevel=3)
+        labels = labels[:, 0]
+    if labels.ndim != 1:
+        raise ValueError(f"y has shape {labels.shape}. Give one label per subject, in a 1d array.")
+    if (missing := pd.isna(labels)).any():
+        raise ValueError(
+            f"y has a missing label (NaN) in {data.subject(missing.argmax())}. "
+            "Label that subject, or remove it."
+        )
+    return pd.Series(labels).infer_objects().to_numpy() if labels.dtype == object else labels
+
+
+def encode(labels: Array) -> tuple[Array, Array]:
+    """The sorted classes, and each label's position among them."""
+    if labels.dtype.kind == "f" and not (np.isfinite(labels) & (labels == labels.round())).all():
+        raise ValueError(
+            "Unknown label type: y is continuous, but a classifier needs classes. "
+            "Cut it into groups first, for example with y > threshold."
+        )
+    if labels.dtype == object and pd.api.types.infer_dtype(labels) != "string":
+        raise ValueError("Unknown label type: y mixes kinds. Use all text, or all whole numbers.")
+    codes, classes = pd.factorize(labels, sort=True)
+    classes = np.asarray(classes, dtype=labels.dtype)
+    if len(classes) < 2:
+        raise ValueError(f"y has one class only, {classes.tolist()[0]!r}. Give at least two.")
+    counts = np.bincount(codes)
+    if counts.min() < 2:
+        hint = " If y is continuous, cut it into classes." if np.median(counts) < 2 else ""
+        raise ValueError(
+            f"Class {classes.tolist()[counts.argmin()]!r} has 1 sample, and each class needs at "
+            f"least two subjects. Remove it, or merge it with another class.{hint}"
+        )
+    return classes, codes
+
+
+def class_priors(priors: Any, classes: Array) -> Array:
+    """A user's priors in class order, summing to one."""
+    names = classes.tolist()
+    if isinstance(priors, Mapping | pd.Series):
+        if set(priors.keys()) != set(names):
+            raise ValueError(
+                f"priors names {list(priors.keys())}, but the classes are {names}. "
+                "Give one probability for each class."
+            )
+        priors = [priors[name] for name in names]
+    values = np.asarray(priors)
+    valid = values.shape == classes.shape and values.dtype.kind in "iuf" and (values > 0).all()
+    if not valid or abs(values.sum() - 1) > 0.011:
+        raise ValueError(
+            f"priors={priors!r} is not valid. Give a positive probability for each of the "
+            f"classes {names}, with a sum of 1."
+        )
+    return values / values.sum()
