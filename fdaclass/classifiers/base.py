@@ -68,8 +68,11 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         """The rule of the chosen candidate, from all the data."""
 
     def _tune(self, study: Study) -> Choice:
-        labels = study.labels[study.held_out]
-        return select(self._paths(study), labels, study.weights(labels))
+        return select(self._paths(study), study, self._handicap)
+
+    def _handicap(self, setting: Setting) -> float:
+        """The total log loss that a candidate must save to beat a plainer one."""
+        return 0.0
 
     def _study(self, data: FunctionalData, classes: Array, labels: Array, groups: Any) -> Study:
         return Study(

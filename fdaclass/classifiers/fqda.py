@@ -1,13 +1,11 @@
 """Functional quadratic discriminant analysis."""
 
-from functools import partial, reduce
-from operator import add
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..data.channels import Array
-from ..scores.alignment import Table
 from ..scores.projection import Projection, Scores, View
 from .engine.parameters import POSITIVE, between, candidates, is_auto, one_of
 from .engine.selection import Path, Setting
@@ -22,12 +20,12 @@ from .numerics.discriminant import (
     whiteners,
 )
 from .numerics.moments import Moments
-from .on_scores import Fold, Head, ScoreClassifier, along
+from .on_scores import Fold, Head, ScoreClassifier, all_scores, along, score_moments
 
 COVARIANCES = ("pooled", "shrunk", "full", "diagonal")
-SHRINKS = (0.8, 0.4)
-RIDGES = (0.0,)
-DFS = (np.inf, 5.0)
+SHRINKAGES = (0.8, 0.25)
+RIDGE = 3e-3
+TAILS = 5.0
 
 
 class FQDA(ScoreClassifier):
@@ -38,7 +36,7 @@ class FQDA(ScoreClassifier):
     Parameters
     ----------
     n_components, basis, derivative
-        The scores; see `ScoreClassifier`.
+        The scores; see `ViewClassifier`.
     covariance : "diagonal", "full", "pooled", "shrunk", a list or "auto"
         Each class's covariance of the scores. "shrunk" lies between full and pooled.
     shrinkage : float, list or "auto"
@@ -59,7 +57,7 @@ class FQDA(ScoreClassifier):
     True
     """
 
-    _auto_views = (View("fpca"), View("fpca", 1), View("fpca", 2), View("cosine"), View("pls"))
+    _auto_views = (View("fpca"), View("cosine"), View("cosine", 1), View("fpca", 2))
     _most_components = 60
 
     def __init__(
@@ -88,17 +86,23 @@ class FQDA(ScoreClassifier):
         self.random_state = random_state
 
     def _shapes(self) -> list[Setting]:
-        """The candidate covariances, simplest first."""
-        free = is_auto(self.covariance)
-        kinds = candidates("covariance", self.covariance, one_of(*COVARIANCES), COVARIANCES)
-        weights = candidates("shrinkage", self.shrinkage, between(0, 1), SHRINKS)
-        ridges = candidates("ridge", self.ridge, between(0, 1000), RIDGES if free else [0.0])
-        return [
-            {"covariance": kind, "shrinkage": weight, "ridge": ridge}
-            for kind in kinds
-            for weight in (weights if kind == "shrunk" else [SHRINKAGE[kind]])
-            for ridge in ridges
-        ]
+        """The candidate covariances and tails, simplest first."""
+        free, shapes = is_auto(self.covariance), []
+        weights = candidates("shrinkage", self.shrinkage, between(0, 1), SHRINKAGES)
+        for kind in candidates("covariance", self.covariance, one_of(*COVARIANCES), COVARIANCES):
+            dfs = [np.inf, TAILS] if free and kind in ("shrunk", "full") else [np.inf]
+            for weight in weights if kind == "shrunk" else [SHRINKAGE[kind]]:
+                ridge = RIDGE if free and 0.5 < weight < 1 else 0.0
+                shapes += [
+                    {"covariance": kind, "shrinkage": weight, "ridge": added, "df": df}
+                    for added in candidates("ridge", self.ridge, between(0, 1000), [ridge])
+                    for df in candidates("df", self.df, POSITIVE, dfs)
+                ]
+        return shapes
+
+    def _handicap(self, setting: Setting) -> float:
+        special = 1.5 * np.isfinite(setting["df"]) + 0.5 * (setting["covariance"] == "diagonal")
+        return super()._handicap(setting) + special
 
     def _room(self, study: Study, shape: Setting) -> float:
         """The most components at which this covariance can be estimated."""
@@ -111,32 +115,28 @@ class FQDA(ScoreClassifier):
         shape = max(self._shapes(), key=partial(self._room, study))
         if shape["shrinkage"]:
             return self._room(study, shape), f"{study.counts.sum()} subjects"
-        smallest = study.classes.tolist()[study.counts.argmin()]
-        reason = f"the full covariance of class {smallest!r}, which has {study.counts.min()} subjects"
-        return self._room(study, shape), reason
+        return self._room(study, shape), f"the full covariance of {study.smallest_class()}"
 
     def _fold_path(self, study: Study, fold: Fold, counts: list[int]) -> Path:
         shapes, widths = self._shapes(), fold.widths(counts)
         train, test = fold.train.values[:, : widths[-1]], fold.test.values[:, : widths[-1]]
         settings: list[Setting] = []
         parts = []
-        for df in candidates("df", self.df, POSITIVE, DFS if is_auto(self.covariance) else [np.inf]):
-            if fold.train.spread is not None and df == np.inf:
-                exact = _uncertain_path(fold, shapes, counts)
-                settings += exact.settings
-                parts += [exact.scores]
-                if exact.settings:
-                    continue
-            tails = TailWeights.fit(train, fold.labels, df) if np.isfinite(df) else None
-            moments = _moments(train, fold.labels, study.n_classes, tails)
-            for shape in shapes:
+        for df in dict.fromkeys(shape["df"] for shape in shapes):
+            group = [shape for shape in shapes if shape["df"] == df]
+            weights = None
+            if np.isfinite(df):
+                weights = TailWeights.fit(train, fold.labels, df)(train, fold.labels)
+            moments = Moments.of(train, fold.labels, study.n_classes, weights)
+            for shape in group:
                 fits = np.array(counts) <= self._room(study, shape)
-                if fits.any():
-                    top = widths[fits][-1]
-                    whitener = whiteners(class_covariances(moments, **shape)[:, :top, :top])
-                    means = moments.means[:, :top]
-                    parts.append(log_densities(test[:, :top], means, whitener, widths[fits], df))
-                    settings += along("n_components", counts[: fits.sum()], [shape | {"df": df}])
+                if not fits.any():
+                    continue
+                top = widths[fits][-1]
+                whitener = whiteners(_covariances(moments, shape)[:, :top, :top])
+                means = moments.means[:, :top]
+                parts.append(log_densities(test[:, :top], means, whitener, widths[fits], df))
+                settings += along("n_components", counts[: fits.sum()], [shape])
         return Path(settings, np.concatenate(parts) + np.log(study.priors)[:, None])
 
     def _head(self, study: Study, projection: Projection, setting: Setting) -> Head:
@@ -145,23 +145,12 @@ class FQDA(ScoreClassifier):
             return _uncertain_head(study, projection, setting)
         tails = TailWeights.fit(sample.values, study.labels, df) if np.isfinite(df) else None
         moments = score_moments(study, projection, tails)
-        shape = {name: setting[name] for name in ("covariance", "shrinkage", "ridge")}
-        whitener = whiteners(class_covariances(moments, **shape))
+        whitener = whiteners(_covariances(moments, setting))
         return Discriminant(moments.means, whitener, np.log(study.priors), df)
 
 
-def _moments(values: Array, labels: Array, n_classes: int, tails: TailWeights | None) -> Moments:
-    return Moments.of(values, labels, n_classes, None if tails is None else tails(values, labels))
-
-
-def score_moments(study: Study, projection: Projection, tails: TailWeights | None = None) -> Moments:
-    """The class moments of all subjects' scores, merged over chunks."""
-    n_classes = study.n_classes
-
-    def of_chunk(table: Table, labels: Array) -> Moments:
-        return _moments(projection(table).values, labels, n_classes, tails)
-
-    return reduce(add, study.stream(of_chunk))
+def _covariances(moments: Moments, shape: Setting) -> Array:
+    return class_covariances(moments, shape["covariance"], shape["shrinkage"], shape["ridge"])
 
 
 def _is_exact(shape: Setting, count: int) -> bool:
@@ -185,8 +174,7 @@ def _uncertain_path(fold: Fold, shapes: list[Setting], counts: list[int]) -> Pat
 
 
 def _uncertain_head(study: Study, projection: Projection, setting: Setting) -> Head:
-    parts = list(study.stream(lambda table, _: projection(table)))
-    scores = Scores(*(np.concatenate([vars(p)[name] for p in parts]) for name in ("values", "spread")))
+    scores = all_scores(study, projection)
     whitener = uncertain.standardiser(scores)
     seen = uncertain.evidence(scores, whitener)
     laws = uncertain.class_laws(seen, study.all_labels, setting["covariance"], setting["shrinkage"])

@@ -1,8 +1,10 @@
-"""The base of classifiers that work on the leading scores of a basis."""
+"""The bases of classifiers that work on the leading scores of a basis."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from .base import Classifier, Rule
 from .engine.parameters import candidates, is_auto, ladder, one_of, whole
 from .engine.selection import Path, Setting
 from .engine.study import Study
+from .numerics.moments import Moments
 
 Head = Callable[[Scores], Array]
 
@@ -31,6 +34,7 @@ class ScoreRule:
 class Fold:
     """One fold's scores, on a basis learned from its training rows."""
 
+    view: View
     basis: Basis
     train: Scores
     labels: Array
@@ -42,15 +46,15 @@ class Fold:
         return lead + np.minimum(counts, self.basis.size)
 
 
-class ScoreClassifier(Classifier):
-    """Tunes a basis, a derivative and a truncation around a method's own path.
+class ViewClassifier(Classifier):
+    """Reads the parameters that choose the scores. Each is one value, a list or "auto".
 
     Parameters
     ----------
-    n_components : int, list or "auto"
+    n_components : int
         How many scores are used.
-    basis : "fourier", "cosine", "spline", "fpca", "pls", a list or "auto"
-    derivative : 0, 1, 2, a list or "auto"
+    basis : "fourier", "cosine", "spline", "fpca" or "pls"
+    derivative : 0, 1 or 2
         "auto" tries derivatives only when the basis is "auto" too.
     """
 
@@ -59,20 +63,19 @@ class ScoreClassifier(Classifier):
     derivative: Any
 
     _auto_views: tuple[View, ...] = (View("fpca"), View("fpca", 1), View("fpca", 2))
-    _most_components = 40
+    _most_components = 36
     _within = False
-
-    @abstractmethod
-    def _fold_path(self, study: Study, fold: Fold, counts: list[int]) -> Path:
-        """One fold's test scores for each of the method's settings at each truncation."""
-
-    @abstractmethod
-    def _head(self, study: Study, projection: Projection, setting: Setting) -> Head:
-        """The rule on scores for the chosen setting, from all the data."""
 
     def _limit(self, study: Study) -> tuple[float, str]:
         """The most components that the method itself supports, and why."""
         return np.inf, ""
+
+    def _handicap(self, setting: Setting) -> float:
+        return 0.5 * (setting["derivative"] > 0) + 0.25 * np.log(setting["n_components"])
+
+    def _capacity(self, study: Study, view: View, count: int) -> int:
+        """How many of `count` components the data have in this view."""
+        return study.bases.directions(view, study.rows, count).shape[1]
 
     def _views(self, study: Study) -> list[View]:
         bases = dict.fromkeys(view.basis for view in self._auto_views)
@@ -80,8 +83,7 @@ class ScoreClassifier(Classifier):
         orders = candidates("derivative", self.derivative, whole(0, 2), [0])
         pairs = [(name, order) for name in names for order in orders]
         if is_auto(self.basis) and is_auto(self.derivative):
-            smooth = any(len(shape) == 1 and shape[0] >= 8 for shape in study.geometry.shapes)
-            smooth = smooth and not study.table.uncertainty
+            smooth = study.geometry.has_dense_curves
             pairs = [(v.basis, v.derivative) for v in self._auto_views if smooth or not v.derivative]
         longest = max(max(shape) for shape in study.geometry.shapes)
         if max(order for _, order in pairs) >= longest:
@@ -89,6 +91,9 @@ class ScoreClassifier(Classifier):
                 f"derivative={self.derivative!r} needs more than {longest} points. Use a lower one."
             )
         return [View(name, order, self._within) for name, order in pairs]
+
+    def _view(self, setting: Setting) -> View:
+        return View(setting["basis"], setting["derivative"], self._within)
 
     def _wanted(self) -> list[int]:
         default = ladder(self._most_components)
@@ -99,7 +104,7 @@ class ScoreClassifier(Classifier):
         wanted, (limit, reason) = self._wanted(), self._limit(study)
         largest, found = 0, False
         for view in self._views(study):
-            top = int(min(limit, study.bases.size(view, wanted[-1])))
+            top = int(min(limit, self._capacity(study, view, wanted[-1])))
             largest = max(largest, top)
             counts = ladder(top) if is_auto(self.n_components) else [j for j in wanted if j <= top]
             if counts:
@@ -114,25 +119,55 @@ class ScoreClassifier(Classifier):
     def _folds(self, study: Study, view: View) -> Iterator[Fold]:
         for train, test in study.folds:
             basis = study.bases.basis(view, train, self._wanted()[-1])
-            yield Fold(basis, basis.scores.take(train), study.labels[train], basis.scores.take(test))
+            scores = basis.scores
+            yield Fold(view, basis, scores.take(train), study.labels[train], scores.take(test))
+
+    def _basis(self, study: Study, setting: Setting) -> Basis:
+        return study.bases.basis(self._view(setting), study.rows, self._wanted()[-1])
+
+
+class ScoreClassifier(ViewClassifier):
+    """A method that gives its whole path for one fold, and its rule on the final scores."""
+
+    @abstractmethod
+    def _fold_path(self, study: Study, fold: Fold, counts: list[int]) -> Path:
+        """One fold's test scores for each of the method's settings at each truncation."""
+
+    @abstractmethod
+    def _head(self, study: Study, projection: Projection, setting: Setting) -> Head:
+        """The rule on scores for the chosen setting, from all the data."""
 
     def _paths(self, study: Study) -> Iterator[Path]:
         for view, counts in self._truncations(study):
             parts = [self._fold_path(study, fold, counts) for fold in self._folds(study, view)]
-            shared = {"basis": view.basis, "derivative": view.derivative}
-            settings = [shared | setting for setting in parts[0].settings]
+            settings = [view.setting | setting for setting in parts[0].settings]
             yield Path(settings, np.concatenate([part.scores for part in parts], axis=-1))
 
-    def _basis(self, study: Study, setting: Setting) -> Basis:
-        view = View(setting["basis"], setting["derivative"], self._within)
-        return study.bases.basis(view, study.rows, self._wanted()[-1])
-
     def _refit(self, study: Study, setting: Setting) -> Rule:
-        basis = self._basis(study, setting)
-        projection = basis.projection(setting["n_components"])
+        projection = self._basis(study, setting).projection(setting["n_components"])
         return ScoreRule(projection, self._head(study, projection, setting))
 
 
 def along(name: str, values: Sequence[Any], settings: Sequence[Setting] = ({},)) -> list[Setting]:
     """Each setting with each value of one more parameter, which varies fastest."""
     return [setting | {name: value} for setting in settings for value in values]
+
+
+def all_scores(study: Study, projection: Projection) -> Scores:
+    parts = list(study.stream(lambda table, _: projection(table)))
+    spreads = [part.spread for part in parts if part.spread is not None]
+    values = np.concatenate([part.values for part in parts])
+    return Scores(values, np.concatenate(spreads) if spreads else None)
+
+
+def score_moments(
+    study: Study, projection: Projection, weigh: Callable[[Array, Array], Array] | None = None
+) -> Moments:
+    """The class moments of all subjects' scores, merged over chunks."""
+    n_classes = study.n_classes
+
+    def of_chunk(table: Table, labels: Array) -> Moments:
+        values = projection(table).values
+        return Moments.of(values, labels, n_classes, weigh(values, labels) if weigh else None)
+
+    return reduce(add, study.stream(of_chunk))

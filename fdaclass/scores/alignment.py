@@ -175,6 +175,16 @@ class Aligner:
         ends = np.cumsum([0] + [prod(domain.shape) for domain in self.domains]).tolist()
         return [slice(start, stop) for start, stop in zip(ends, ends[1:], strict=False)]
 
+    def locate(self, columns: Array) -> tuple[Array, Array]:
+        """The channel and the coordinates of table columns; NaN pads channels with fewer axes."""
+        channels = np.searchsorted([part.stop for part in self.columns], columns, side="right")
+        points = np.full((len(columns), max(len(d.axes) for d in self.domains)), np.nan)
+        for point, column, channel in zip(points, columns, channels, strict=True):
+            domain = self.domains[channel]
+            index = np.unravel_index(column - self.columns[channel].start, domain.shape)
+            point[: len(index)] = [axis[i] for axis, i in zip(domain.axes, index, strict=True)]
+        return channels, points
+
     def place(self, data: FunctionalData, owner: str = "the model") -> FunctionalData:
         """Match channels and grids to the training ones, without reading any value."""
         channels, names = data.channels, [domain.name for domain in self.domains]

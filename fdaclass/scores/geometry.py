@@ -23,6 +23,14 @@ class Geometry:
             [reduce(np.outer, [axis.weights for axis in axes]).ravel() for axes in self.axes]
         )
 
+        sizes = [np.prod(shape) for shape in self.shapes]
+        volumes = [np.prod([np.ptp(axis) or 1 for axis in d.axes]) for d in aligner.domains]
+        self.volumes = np.repeat(volumes, sizes)
+        """The size of each point's domain, in the user's units."""
+        self.has_dense_curves = any(
+            len(d.shape) == 1 and d.shape[0] >= 8 and not d.sparse for d in aligner.domains
+        )
+
         n, size = table.values.shape
         members = np.eye(labels.max() + 1)[labels].T
         shares = members.mean(axis=1)
@@ -55,6 +63,21 @@ class Geometry:
             raise ValueError("X is the same for every subject. Give functions that vary.")
         self.tolerance = max(RANK_FLOOR, np.sqrt(self.weights @ (rounding * self.scale) ** 2))
         """The share of the leading standard deviation under which a component is rounding."""
+
+    def roughness(self, weights: Array) -> Array:
+        """The integrated products of second derivatives of the functions behind score weights."""
+        form = np.zeros((weights.shape[1],) * 2)
+        for columns, shape, axes in zip(self.columns, self.shapes, self.axes, strict=True):
+            cells = self.weights[columns] * self.scale[columns]
+            functions = (weights[columns].T / np.where(cells > 0, cells, np.nan)).reshape(-1, *shape)
+            roots = np.sqrt(self.weights[columns]).reshape(shape)
+            for position, axis in enumerate(axes):
+                lines = np.moveaxis(functions, position + 1, -1)
+                bends = np.diff(np.diff(lines) / np.diff(axis.t)) / axis.weights[1:-1]
+                bends = np.nan_to_num(bends * np.moveaxis(roots, position, -1)[..., 1:-1])
+                flat = bends.reshape(len(form), bends[0].size)
+                form += flat @ flat.T
+        return form
 
     def standardised(self, rows: slice, columns: slice) -> Array:
         block = self.table.values[rows, columns] - self.mean[columns]

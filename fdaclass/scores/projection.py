@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -62,6 +62,10 @@ class View:
     within: bool = False
     """Take principal components of the pooled within-class covariance, not of the total one."""
 
+    @property
+    def setting(self) -> dict[str, Any]:
+        return {"basis": self.basis, "derivative": self.derivative}
+
 
 class Basis:
     """Directions in a space, learned from some of its rows."""
@@ -117,16 +121,12 @@ class BasisMaker:
             )
         return self._spaces[key]
 
-    def size(self, view: View, count: int) -> int:
-        """How many of `count` directions the whole table supports."""
-        return self._directions(view, np.arange(len(self.labels)), count).shape[1]
-
     def basis(self, view: View, rows: Array, count: int) -> Basis:
         """At most `count` directions, learned from `rows` alone."""
-        directions = self._directions(view, rows, count)
+        directions = self.directions(view, rows, count)
         return Basis(self.geometry, self.space(view, count), rows, directions)
 
-    def _directions(self, view: View, rows: Array, count: int) -> Array:
+    def directions(self, view: View, rows: Array, count: int) -> Array:
         coordinates = self.space(view, count).coordinates
         if view.basis in FIXED_BASES:
             return np.eye(coordinates.shape[1])

@@ -39,31 +39,36 @@ def summarise(study: Study, choice: Choice, calibration: Calibration) -> dict[st
 
 def _path(choice: Choice) -> dict[str, Any]:
     """The errors along the last parameter that varies, with the others as chosen."""
-    for name in reversed(choice.setting):
+    for name in [n for n, value in reversed(choice.setting.items()) if not isinstance(value, str)]:
         others = {key: value for key, value in choice.setting.items() if key != name}
         points = {s[name]: error for s, error in choice.tried if others.items() <= s.items()}
         if len(points) > 1:
-            return {"parameter": name, "values": list(points), "errors": list(points.values())}
-    name = list(choice.setting)[-1]
-    errors = [error for setting, error in choice.tried if setting == choice.setting]
-    return {"parameter": name, "values": [choice.setting[name]], "errors": errors[:1]}
+            return {"parameter": name, "values": list(points), "errors": list(points.values()), "chosen": choice.setting[name]}
+    errors = [error for _, error in choice.tried]
+    chosen = [setting for setting, _ in choice.tried].index(choice.setting) + 1
+    return {"parameter": "candidate", "values": list(range(1, len(errors) + 1)), "errors": errors, "chosen": chosen}
+
+
+def by_channel(aligner: Aligner, rows: Array) -> list[Array]:
+    """Rows of a table's width as one array per channel, in its shape, with NaN on its mask."""
+    parts = []
+    for domain, columns in zip(aligner.domains, aligner.columns, strict=True):
+        part = rows[:, columns].copy()
+        part[:, domain.mask] = np.nan
+        parts.append(part.reshape(-1, *domain.shape))
+    return parts
 
 
 def _channels(study: Study) -> list[dict[str, Any]]:
-    geometry, channels = study.geometry, []
+    geometry, aligner = study.geometry, study.aligner
     explained = geometry.between / np.where(geometry.live, geometry.variance, np.inf)
-    for domain, columns in zip(study.aligner.domains, geometry.columns, strict=True):
-        maps = {
-            "means": geometry.class_means[:, columns],
-            "spreads": np.sqrt(geometry.class_variances[:, columns]),
-            "explained": explained[None, columns],
-        }
-        for name, values in maps.items():
-            maps[name] = values.copy()
-            maps[name][:, domain.mask] = np.nan
-        shaped = {name: values.reshape(-1, *domain.shape) for name, values in maps.items()}
-        channels.append({"name": domain.name, "axes": list(domain.axes), **shaped})
-    return channels
+    maps = (geometry.class_means, np.sqrt(geometry.class_variances), explained[None])
+    return [
+        {"name": d.name, "axes": list(d.axes), "means": means, "spreads": spreads, "explained": share}
+        for d, means, spreads, share in zip(
+            aligner.domains, *(by_channel(aligner, rows) for rows in maps), strict=True
+        )
+    ]
 
 
 def class_curves(

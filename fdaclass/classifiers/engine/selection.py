@@ -1,16 +1,19 @@
 """Choosing among candidates by their out-of-fold class scores."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ...data.channels import Array
+from .study import Study
 
 Setting = dict[str, Any]
 
 SHORTLIST = 48
+FLOOR = 0.005
+"""The least probability that the loss credits, which bounds what one subject can cost."""
 SHARPNESS = (1.0, 2.0, 4.0, 8.0, 16.0)
 """Typical log odds at which a candidate's loss is taken, in place of a search for the best."""
 
@@ -59,22 +62,25 @@ def smooth_losses(margin: Array, weights: Array) -> Array:
     return np.min(losses, axis=0)
 
 
-FLOOR = 0.02
-
-
-def select(paths: Iterable[Path], labels: Array, weights: Array, smooth: bool = True) -> Choice:
-    """The candidate with the least smooth loss, or the least error; the earliest wins a tie."""
-    best: tuple[Setting, Array, float] | None = None
-    tried: list[tuple[Setting, float]] = []
+def select(
+    paths: Iterable[Path],
+    study: Study,
+    handicap: Callable[[Setting], float],
+    criterion: Callable[[Array, Array], Array] = smooth_losses,
+) -> Choice:
+    """The candidate with the least loss and handicap together; the earliest wins a tie."""
+    labels = study.labels[study.held_out]
+    weights, tried, best = study.weights(labels), [], None
     for path in paths:
         margin = margins(path.scores, labels)
         errors = error_rates(margin, weights)
-        tried += zip(path.settings, errors.tolist(), strict=True)
-        cutoff = np.sort(errors)[:SHORTLIST][-1]
-        short = np.flatnonzero(errors <= cutoff + 1e-9)
-        losses = smooth_losses(margin[short], weights) if smooth else errors[short]
+        tried += list(zip(path.settings, errors.tolist(), strict=True))
+        short = np.flatnonzero(errors <= np.sort(errors)[:SHORTLIST][-1] + 1e-9)
+        handicaps = np.array([handicap(path.settings[index]) for index in short])
+        losses = criterion(margin[short], weights) + handicaps / len(study.rows)
         winner = int(np.argmax(losses <= losses.min() + 1e-6))
-        if best is None or losses[winner] < best[2] - 1e-6:
-            best = path.settings[short[winner]], path.scores[short[winner]].copy(), losses[winner]
+        if best is None or losses[winner] < best.loss - 1e-6:
+            index = short[winner]
+            best = Choice(path.settings[index], path.scores[index].copy(), losses[winner], tried)
     assert best is not None
-    return Choice(best[0], best[1], float(best[2]), tried)
+    return best

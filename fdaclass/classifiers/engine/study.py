@@ -65,6 +65,15 @@ class Study:
         """The row behind each out-of-fold score."""
         return np.concatenate([test for _, test in self.folds])
 
+    @property
+    def prior_shift(self) -> Array:
+        """What turns log posteriors under the training shares into those under the priors."""
+        return np.log(self.priors / self.shares)
+
+    def smallest_class(self) -> str:
+        label = self.classes.tolist()[self.counts.argmin()]
+        return f"class {label!r}, which has {self.counts.min()} subjects"
+
     def weights(self, labels: Array) -> Array:
         """Weights with a sum of one, under which the classes have their priors."""
         weights = (self.priors / np.bincount(labels, minlength=self.n_classes).clip(1))[labels]

@@ -1,0 +1,1 @@
+"""FDNN's networks. Only `training` imports torch."""
