@@ -16,7 +16,8 @@ from ..data.channels import Array
 from ..data.chunks import map_chunks
 from ..data.container import FunctionalData
 from ..data.convert import as_functional
-from ..data.labels import as_labels, encode
+from ..data.labels import as_labels, labelled
+from ..report.model_panels import model_panels
 from ..report.summary import Summary
 from ..scores.alignment import Aligner, Table
 from .engine import storage
@@ -74,12 +75,11 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         """The total log loss that a candidate must save to beat a plainer one."""
         return 0.0
 
-    def _study(self, data: FunctionalData, classes: Array, labels: Array, groups: Any) -> Study:
+    def _study(self, data: FunctionalData, classes: Array, labels: Array) -> Study:
         return Study(
             data,
             classes,
             labels,
-            groups,
             priors=self._priors(classes),
             cv=self.cv,
             seed=self.seed_,
@@ -96,17 +96,15 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Tune, fit and calibrate. Rows that share a group stay on one side of every fold."""
         fitted = type(self)(**self.get_params())  # a fit that fails leaves this model as it was
-        fitted._fit(as_functional(X), y, groups)
+        fitted._fit(*labelled(X, y, groups))
         for name in self._state():
             delattr(self, name)
         vars(self).update(fitted._state())
         return self
 
-    def _fit(self, data: FunctionalData, y: Any, groups: Any) -> None:
-        self.classes_, labels = encode(as_labels(y, data))
-        groups = data.groups if groups is None else data.checked_groups(groups)
-        self.seed_ = as_seed(self.random_state)
-        study = self._study(data, self.classes_, labels, groups)
+    def _fit(self, data: FunctionalData, classes: Array, labels: Array) -> None:
+        self.classes_, self.seed_ = classes, as_seed(self.random_state)
+        study = self._study(data, classes, labels)
         choice = self._tune(study)
         self.rule_ = self._refit(study, choice.setting)
         vars(self).update({f"{name}_": value for name, value in choice.setting.items()})
@@ -160,21 +158,21 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     def summary(self) -> Summary:
         """How the input was read, the chosen tuning and the cross-validated performance."""
         check_is_fitted(self)
-        return Summary(type(self).__name__, self.classes_.tolist(), **self.results_, **self._details())
+        return Summary(
+            type(self).__name__, self.classes_.tolist(), **self.results_, **self._details()
+        )
 
     def plot(self, X: Any = None, y: Any = None, channel: int = 0) -> Any:
         """A figure of the classes, where they differ, the tuning path and the calibration.
 
         The model keeps no training curves for it: pass `X` and `y` to draw those too.
         """
-        from ..report.model_plot import plot_model
+        from ..report.drawing import draw
 
-        return plot_model(self.panels(X, y, channel))
+        return draw(self.panels(X, y, channel))
 
     def panels(self, X: Any = None, y: Any = None, channel: int = 0) -> list[dict[str, Any]]:
         """The numbers and labels that `plot` draws, for drawing them some other way."""
-        from ..report.panels import model_panels
-
         summary = self.summary()
         channel = whole(0, len(summary.channels) - 1).check("channel", channel)
         curves = None

@@ -189,7 +189,9 @@ class FDNN(ViewClassifier):
         return Batch(tasks, depth, setting["width"], budget, steps, seed, self.device)
 
     def _handicap(self, setting: Setting) -> float:
-        return super()._handicap(setting) - 2 * setting["crossover"]
+        """Few scores are best served by crossover, and many by noise."""
+        many = np.log(setting["n_components"] / 6)
+        return super()._handicap(setting) + many * (2 * setting["crossover"] - setting["noise"])
 
     def _tune(self, study: Study) -> Choice:
         if self.search == "split":
@@ -219,7 +221,9 @@ class FDNN(ViewClassifier):
         race = Race(list(self._entrants(study)), partial(self._batch, steps=steps, seed=study.seed))
 
         def paths() -> dict[Any, Path]:
-            return {e: Path([e.setting], scores[None, order]) for e, scores in race.scores().items()}
+            return {
+                e: Path([e.setting], scores[None, order]) for e, scores in race.scores().items()
+            }
 
         for step in progress(range(steps), "Tuning networks", steps):
             if self.search == "race" and step == round(0.3 * steps):

@@ -141,7 +141,11 @@ class FQDA(ScoreClassifier):
 
     def _head(self, study: Study, projection: Projection, setting: Setting) -> Head:
         sample, df = projection(study.table), setting["df"]
-        if sample.spread is not None and df == np.inf and _is_exact(setting, setting["n_components"]):
+        if (
+            sample.spread is not None
+            and df == np.inf
+            and _is_exact(setting, setting["n_components"])
+        ):
             return _uncertain_head(study, projection, setting)
         tails = TailWeights.fit(sample.values, study.labels, df) if np.isfinite(df) else None
         moments = score_moments(study, projection, tails)

@@ -106,11 +106,15 @@ class FunctionalLogistic(ScoreClassifier):
                 mixer = _mixer(study, fold.basis, min(count, fold.basis.size), penalty)
                 fits = _solve_path(study, fold.train, fold.labels, mixer, self._alphas(), 1e-2)
                 parts += [_rule(study, state, mixer)(fold.test) for _, state, _ in fits]
-                settings += along("alpha", self._alphas(), [{"penalty": penalty, "n_components": count}])
+                settings += along(
+                    "alpha", self._alphas(), [{"penalty": penalty, "n_components": count}]
+                )
         return Path(settings, np.array(parts))
 
     def _head(self, study: Study, projection: Projection, setting: Setting) -> Head:
-        mixer = _mixer(study, self._basis(study, setting), setting["n_components"], setting["penalty"])
+        mixer = _mixer(
+            study, self._basis(study, setting), setting["n_components"], setting["penalty"]
+        )
         alphas = [alpha for alpha in ALPHAS[::2] if alpha > setting["alpha"]] + [setting["alpha"]]
         scores = all_scores(study, projection)
         *_, (problem, state, _) = _solve_path(study, scores, study.all_labels, mixer, alphas, 1)
@@ -123,7 +127,12 @@ class FunctionalLogistic(ScoreClassifier):
         return rule
 
     def _describe(
-        self, study: Study, projection: Projection, coefficients: Array, mixer: Array, covariance: Array
+        self,
+        study: Study,
+        projection: Projection,
+        coefficients: Array,
+        mixer: Array,
+        covariance: Array,
     ) -> None:
         lead, covariates = 1 + study.n_covariates, study.aligner.covariates
         cells = study.geometry.weights * study.geometry.volumes
@@ -136,11 +145,15 @@ class FunctionalLogistic(ScoreClassifier):
         )
         blocks = covariance.reshape(len(coefficients), len(mixer) + 1, len(coefficients), -1)
         functions = projection.weights @ mixer[lead - 1 :]
-        variances = [((functions @ blocks[k, 1:, k, 1:]) * functions).sum(1) for k in range(len(blocks))]
+        variances = [
+            ((functions @ blocks[k, 1:, k, 1:]) * functions).sum(1) for k in range(len(blocks))
+        ]
         self.slope_se_ = np.sqrt(np.clip(variances, 0, None)) / cells
 
     def _details(self) -> dict[str, Any]:
-        pairs = zip(*(by_channel(self.aligner_, a) for a in (self.slope_, self.slope_se_)), strict=True)
+        pairs = zip(
+            *(by_channel(self.aligner_, a) for a in (self.slope_, self.slope_se_)), strict=True
+        )
         return {"slopes": [{"slope": slope, "error": error} for slope, error in pairs]}
 
 

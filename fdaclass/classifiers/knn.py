@@ -99,7 +99,9 @@ class KNN(ScoreClassifier):
             sizes = [k for k in sizes if k <= max(1, len(study.rows) // 3)]
         rule = Neighbours(fold.train.values, fold.labels, 0, study.priors / study.shares)
         scores = rule.path(fold.test.values, fold.widths(counts), sizes)
-        return Path(along("n_components", counts, along("n_neighbors", sizes)), np.concatenate(scores))
+        return Path(
+            along("n_components", counts, along("n_neighbors", sizes)), np.concatenate(scores)
+        )
 
     def _head(self, study: Study, projection: Projection, setting: Setting) -> Head:
         scores, weights = all_scores(study, projection).values, study.priors / study.shares

@@ -84,7 +84,9 @@ class ViewClassifier(Classifier):
         pairs = [(name, order) for name in names for order in orders]
         if is_auto(self.basis) and is_auto(self.derivative):
             smooth = study.geometry.has_dense_curves
-            pairs = [(v.basis, v.derivative) for v in self._auto_views if smooth or not v.derivative]
+            pairs = [
+                (v.basis, v.derivative) for v in self._auto_views if smooth or not v.derivative
+            ]
         longest = max(max(shape) for shape in study.geometry.shapes)
         if max(order for _, order in pairs) >= longest:
             raise ValueError(
@@ -102,6 +104,10 @@ class ViewClassifier(Classifier):
     def _truncations(self, study: Study) -> Iterator[tuple[View, list[int]]]:
         """Each view with the truncations that the data support in it."""
         wanted, (limit, reason) = self._wanted(), self._limit(study)
+        if is_auto(self.basis) and is_auto(self.n_components):
+            rank = study.bases.directions(View("fpca"), study.rows, wanted[-1]).shape[1]
+            if rank < len(study.rows) / 2:  # further scores of any basis would repeat the first
+                wanted = [rank]
         largest, found = 0, False
         for view in self._views(study):
             top = int(min(limit, self._capacity(study, view, wanted[-1])))

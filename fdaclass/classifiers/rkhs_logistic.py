@@ -117,7 +117,9 @@ class RKHSLogistic(Classifier):
         design = np.vstack([np.ones(len(terms)), terms.T])
         bound = limits = self._limits(study)
         if limits is not None:
-            bound = np.r_[np.inf, np.full(study.n_covariates, self.bound), limits[columns.astype(int)]]
+            bound = np.r_[
+                np.inf, np.full(study.n_covariates, self.bound), limits[columns.astype(int)]
+            ]
             bound = np.tile(bound, (len(weights), 1))
         design = np.broadcast_to(design, (len(weights), *design.shape))
         targets = indicators(labels, study.n_classes)
@@ -130,7 +132,9 @@ class RKHSLogistic(Classifier):
     def _paths(self, study: Study) -> Iterator[Path]:
         counts = self._counts(study)
         shortlist = int(np.clip(4000 // (len(study.rows) * (study.n_classes - 1) ** 2), 1, 3))
-        steps = list(islice(self._search(study, [t for t, _ in study.folds], shortlist), counts[-1]))
+        steps = list(
+            islice(self._search(study, [t for t, _ in study.folds], shortlist), counts[-1])
+        )
         if not steps:
             raise ValueError("No point of X varies within every fold. Give more subjects.")
         if self.min_gain is None:
@@ -177,11 +181,15 @@ class RKHSLogistic(Classifier):
         if not converged and not problem.solve(state.coefficients, 1e-8, 1)[1]:
             message = "The coefficients did not converge. Use fewer points."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        undo = _unstandardiser(np.r_[np.zeros(study.n_covariates), mean], np.r_[np.ones(study.n_covariates), scales])
+        undo = _unstandardiser(
+            np.r_[np.zeros(study.n_covariates), mean], np.r_[np.ones(study.n_covariates), scales]
+        )
         each = np.kron(np.eye(study.n_classes - 1), undo)
         return state.coefficients[0] @ undo.T, each @ problem.covariance(state)[0] @ each.T
 
-    def _describe(self, study: Study, columns: Array, coefficients: Array, covariance: Array) -> None:
+    def _describe(
+        self, study: Study, columns: Array, coefficients: Array, covariance: Array
+    ) -> None:
         self.point_channels_, points = study.aligner.locate(columns)
         self.points_ = points[:, 0] if points.shape[1] == 1 else points
         self.n_points_ = len(columns)

@@ -342,7 +342,9 @@ def as_channels(values: Any, grid: Any = None, channel_axis: int | None = None) 
         for name, part in values.items():
             channels = as_channels(part, grid, channel_axis)
             suffixes = [""] if len(channels) == 1 else [f"[{i}]" for i in range(len(channels))]
-            named += [replace(c, name=f"{name}{s}") for c, s in zip(channels, suffixes, strict=True)]
+            named += [
+                replace(c, name=f"{name}{s}") for c, s in zip(channels, suffixes, strict=True)
+            ]
         return named
     if isinstance(values, FunctionalData):
         if grid is not None or channel_axis is not None:

@@ -9,6 +9,17 @@ import pandas as pd
 
 from .channels import Array
 from .container import FunctionalData
+from .convert import as_functional
+
+
+def labelled(X: Any, y: Any, groups: Any = None) -> tuple[FunctionalData, Array, Array]:
+    """The data with their groups, the sorted classes, and each subject's position among them."""
+    data = as_functional(X)
+    classes, codes = encode(as_labels(y, data))
+    if groups is not None:
+        data = data.with_channels(data.channels)
+        data.groups = data.checked_groups(groups)
+    return data, classes, codes
 
 
 def as_labels(y: Any, data: FunctionalData) -> Array:

@@ -185,6 +185,15 @@ class Aligner:
             point[: len(index)] = [axis[i] for axis, i in zip(domain.axes, index, strict=True)]
         return channels, points
 
+    def example(self) -> FunctionalData:
+        """One subject of the training kind: the mean functions, with some valid covariates."""
+        channels = [
+            Gridded(d.model.functions[:1], d.axes if d.has_grid else None, d.name)
+            for d in self.domains
+        ]
+        covariates = {name: (known or [0.0])[:1] for name, known in self.covariates.levels.items()}
+        return FunctionalData.from_channels(channels, covariates or None)
+
     def place(self, data: FunctionalData, owner: str = "the model") -> FunctionalData:
         """Match channels and grids to the training ones, without reading any value."""
         channels, names = data.channels, [domain.name for domain in self.domains]

@@ -23,6 +23,17 @@ def quadrature(points: Array) -> Array:
     return (np.r_[steps, 0] + np.r_[0, steps]) / 2
 
 
+def waves(basis: str, t: Array, count: int) -> Array:
+    """The first `count` orthonormal Fourier or cosine functions on [0, 1]: points x count."""
+    order = np.arange(count)
+    if basis == "fourier":
+        angles = 2 * np.pi * np.outer(t, (order + 1) // 2)
+        values = np.where((order % 2 == 1) | (order == 0), np.cos(angles), np.sin(angles))
+    else:
+        values = np.cos(np.pi * np.outer(t, order))
+    return values * np.where(order == 0, 1, np.sqrt(2))
+
+
 def smooth_splines(t: Array, size: int) -> BSpline:
     """`size` cubic splines on the points `t` of [0, 1], orthonormal and ordered by roughness.
 
@@ -60,7 +71,9 @@ class Axis:
     def capacity(self, basis: str) -> int:
         """How many functions of `basis` these points can tell apart."""
         size = len(self.t)
-        return {"fourier": max(1, size - 1), "cosine": size, "spline": min(size, MAX_SPLINES)}[basis]
+        return {"fourier": max(1, size - 1), "cosine": size, "spline": min(size, MAX_SPLINES)}[
+            basis
+        ]
 
     @cached_property
     def _splines(self) -> BSpline:
@@ -70,13 +83,7 @@ class Axis:
         """The first `count` functions at the points: points x count."""
         if basis == "spline" and len(self.t) > 1:
             return self._splines(self.t)[:, :count]
-        order = np.arange(count)
-        if basis == "fourier":
-            angles = 2 * np.pi * np.outer(self.t, (order + 1) // 2)
-            waves = np.where((order % 2 == 1) | (order == 0), np.cos(angles), np.sin(angles))
-        else:
-            waves = np.cos(np.pi * np.outer(self.t, order))
-        return waves * np.where(order == 0, 1, np.sqrt(2))
+        return waves(basis, self.t, count)
 
     def _derivative(self, order: int) -> tuple[Array, Array]:
         """Factors of the derivative of a smoothing spline: `values @ first @ second.T`."""

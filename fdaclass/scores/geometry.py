@@ -41,7 +41,9 @@ class Geometry:
                 origin = table.values[0, block].astype(float)
                 shifted = table.values[:, block] - origin
                 means = members @ shifted
-                self.class_variances[:, block] = members @ np.square(shifted, out=shifted) - means**2
+                self.class_variances[:, block] = (
+                    members @ np.square(shifted, out=shifted) - means**2
+                )
                 self.class_means[:, block] = means + origin
             self.class_variances = self.class_variances.clip(0)
             self.mean = shares @ self.class_means
@@ -69,7 +71,9 @@ class Geometry:
         form = np.zeros((weights.shape[1],) * 2)
         for columns, shape, axes in zip(self.columns, self.shapes, self.axes, strict=True):
             cells = self.weights[columns] * self.scale[columns]
-            functions = (weights[columns].T / np.where(cells > 0, cells, np.nan)).reshape(-1, *shape)
+            functions = (weights[columns].T / np.where(cells > 0, cells, np.nan)).reshape(
+                -1, *shape
+            )
             roots = np.sqrt(self.weights[columns]).reshape(shape)
             for position, axis in enumerate(axes):
                 lines = np.moveaxis(functions, position + 1, -1)

@@ -73,7 +73,9 @@ class Basis:
     def __init__(self, geometry: Geometry, space: Space, rows: Array, directions: Array) -> None:
         self.geometry, self.space = geometry, space
         # Unit total variance puts the scores of any derivative on the covariates' scale.
-        directions = directions / (np.linalg.norm(space.coordinates) / len(space.coordinates) ** 0.5 or 1)
+        directions = directions / (
+            np.linalg.norm(space.coordinates) / len(space.coordinates) ** 0.5 or 1
+        )
         raw = space.coordinates @ directions
         self.centre = raw[rows].mean(axis=0)
         raw -= self.centre

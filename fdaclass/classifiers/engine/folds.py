@@ -12,7 +12,9 @@ from .parameters import whole
 Split = tuple[Array, Array]
 
 
-def fold_numbers(labels: Array, groups: Array | None, count: int, rng: np.random.Generator) -> Array:
+def fold_numbers(
+    labels: Array, groups: Array | None, count: int, rng: np.random.Generator
+) -> Array:
     """Deal subjects, or whole groups, into folds with like shares of each class.
 
     Classes and groups are taken in order of appearance, so their names do not matter.

@@ -37,7 +37,9 @@ def whole(low: int, high: float = np.inf) -> Kind:
 
 
 def between(low: float, high: float) -> Kind:
-    return Kind(f"a number from {low} to {high}", lambda v: _is_number(v) and low <= v <= high, float)
+    return Kind(
+        f"a number from {low} to {high}", lambda v: _is_number(v) and low <= v <= high, float
+    )
 
 
 def one_of(*options: str) -> Kind:

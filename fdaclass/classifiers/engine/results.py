@@ -43,10 +43,20 @@ def _path(choice: Choice) -> dict[str, Any]:
         others = {key: value for key, value in choice.setting.items() if key != name}
         points = {s[name]: error for s, error in choice.tried if others.items() <= s.items()}
         if len(points) > 1:
-            return {"parameter": name, "values": list(points), "errors": list(points.values()), "chosen": choice.setting[name]}
+            return {
+                "parameter": name,
+                "values": list(points),
+                "errors": list(points.values()),
+                "chosen": choice.setting[name],
+            }
     errors = [error for _, error in choice.tried]
     chosen = [setting for setting, _ in choice.tried].index(choice.setting) + 1
-    return {"parameter": "candidate", "values": list(range(1, len(errors) + 1)), "errors": errors, "chosen": chosen}
+    return {
+        "parameter": "candidate",
+        "values": list(range(1, len(errors) + 1)),
+        "errors": errors,
+        "chosen": chosen,
+    }
 
 
 def by_channel(aligner: Aligner, rows: Array) -> list[Array]:
@@ -64,7 +74,14 @@ def _channels(study: Study) -> list[dict[str, Any]]:
     explained = geometry.between / np.where(geometry.live, geometry.variance, np.inf)
     maps = (geometry.class_means, np.sqrt(geometry.class_variances), explained[None])
     return [
-        {"name": d.name, "axes": list(d.axes), "means": means, "spreads": spreads, "explained": share}
+        {
+            "name": d.name,
+            "axes": list(d.axes),
+            "has_grid": d.has_grid,
+            "means": means,
+            "spreads": spreads,
+            "explained": share,
+        }
         for d, means, spreads, share in zip(
             aligner.domains, *(by_channel(aligner, rows) for rows in maps), strict=True
         )

@@ -81,7 +81,9 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         items = [_encode(item, arrays) for item in value]
         return {"tuple": items} if isinstance(value, tuple) else items
     if dataclasses.is_dataclass(value):
-        fields = {f.name: _encode(getattr(value, f.name), arrays) for f in dataclasses.fields(value)}
+        fields = {
+            f.name: _encode(getattr(value, f.name), arrays) for f in dataclasses.fields(value)
+        }
         return {"type": type(value).__name__, "fields": fields}
     return {"dict": [[_encode(key, arrays), _encode(item, arrays)] for key, item in value.items()]}
 

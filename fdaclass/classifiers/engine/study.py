@@ -27,7 +27,6 @@ class Study:
         data: FunctionalData,
         classes: Array,
         labels: Array,
-        groups: Array | None,
         *,
         priors: Any,
         cv: Any,
@@ -39,6 +38,7 @@ class Study:
         self.shares = self.counts / len(labels)
         self.priors = self.shares if priors is None else class_priors(priors, classes)
 
+        groups = data.groups
         self.whole = len(data) <= size or not isinstance(cv, Real)
         rows = slice(None) if self.whole else bounded_sample(labels, groups, size, seed)
         sample = data[rows].in_memory()

@@ -22,10 +22,14 @@ class Entrant:
 class Race:
     """Entrants of one depth and width share a batch."""
 
-    def __init__(self, entrants: list[Entrant], start: Callable[[list[Task], Setting], Batch]) -> None:
+    def __init__(
+        self, entrants: list[Entrant], start: Callable[[list[Task], Setting], Batch]
+    ) -> None:
         heats: dict[tuple[int, int], list[Entrant]] = {}
         for entrant in entrants:
-            heats.setdefault((entrant.setting["depth"], entrant.setting["width"]), []).append(entrant)
+            heats.setdefault((entrant.setting["depth"], entrant.setting["width"]), []).append(
+                entrant
+            )
         self.heats = [
             (heat, start([task for entrant in heat for task in entrant.tasks], heat[0].setting))
             for heat in heats.values()

@@ -73,7 +73,9 @@ class Batch:
         self.device = choose_device(device, len(tasks) * min(rows, BATCH) * sum(self.sizes))
         self.rng = np.random.default_rng(seed)
         started = [self._start(task, rows, columns) for task in tasks]
-        self.rows = {name: self._tensor(np.array([s[name] for s in started])) for name in started[0]}
+        self.rows = {
+            name: self._tensor(np.array([s[name] for s in started])) for name in started[0]
+        }
 
     def _tensor(self, array: Array) -> torch.Tensor:
         return torch.tensor(array, dtype=torch.float32, device=self.device)

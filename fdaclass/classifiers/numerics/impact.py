@@ -9,6 +9,8 @@ from ...data.channels import Array
 from ...data.chunks import slices
 from .logistic import Problem, State, with_reference
 
+TOLERANCE = 1e-4
+
 
 @dataclass(frozen=True)
 class Step:
@@ -32,14 +34,18 @@ def score_statistics(values: Array, squares: Array, problem: Problem, state: Sta
     weights = problem.weights[:, None]
     roots = np.sqrt((p * (1 - p) + 1e-10) * weights)
     residuals = (targets - p) * weights
-    axes = np.linalg.qr((problem.design[:, None] * roots[:, :, None]).swapaxes(2, 3))[0].swapaxes(2, 3)
+    axes = np.linalg.qr((problem.design[:, None] * roots[:, :, None]).swapaxes(2, 3))[0].swapaxes(
+        2, 3
+    )
     known = axes @ np.divide(residuals, roots, out=np.zeros_like(roots), where=roots > 0)[..., None]
     left = np.concatenate([residuals[:, :, None], axes * roots[:, :, None]], axis=2)
     left[:, :, 0] -= (known * left[:, :, 1:]).sum(axis=2)
     statistics = np.empty((len(p), values.shape[1]))
     for block in slices(values.shape[1], left[..., 0].size, 2**21):
         products = (left.reshape(-1, len(values)) @ values[:, block]).reshape(*left.shape[:3], -1)
-        total = (np.square(roots).reshape(-1, len(values)) @ squares[:, block]).reshape(*p.shape[:2], -1)
+        total = (np.square(roots).reshape(-1, len(values)) @ squares[:, block]).reshape(
+            *p.shape[:2], -1
+        )
         new = total - np.square(products[:, :, 1:]).sum(axis=2)
         useful = new > 1e-10 * total
         ratios = np.square(products[:, :, 0]) / np.where(useful, new, np.inf)
@@ -56,7 +62,7 @@ def search(values: Array, base: Problem, limits: Array | None, shortlist: int) -
     searches, squares = np.arange(len(base.weights)), np.square(values)
     problem = base
     start = np.zeros((len(searches), len(base.targets), base.design.shape[1]))
-    state = problem.solve(start, 1e-4, 25)[0]
+    state = problem.solve(start, TOLERANCE, 25)[0]
     while True:
         statistics = score_statistics(values, squares, problem, state)
         count = min(shortlist, int((statistics >= 0).sum(axis=1).min()))
@@ -70,16 +76,15 @@ def search(values: Array, base: Problem, limits: Array | None, shortlist: int) -
             weights=problem.weights[parent],
             bound=None if limits is None else np.c_[problem.bound[parent], limits[tried]],
         )
-        start = np.concatenate([state.coefficients, np.zeros_like(start[: len(searches), :, :1])], 2)
-        fits = wider.solve(start[parent], TOL, 40)[0]
+        start = np.concatenate(
+            [state.coefficients, np.zeros_like(start[: len(searches), :, :1])], 2
+        )
+        fits = wider.solve(start[parent], TOLERANCE, 40)[0]
         best = searches * count + fits.log_likelihood.reshape(-1, count).argmax(axis=1)
         gains = fits.log_likelihood[best] - state.log_likelihood
-        state = State(*(array[best] for array in list(vars(fits).values())[:4]))
+        state = fits.take(best)
         problem = replace(
             problem, design=wider.design[best], bound=None if limits is None else wider.bound[best]
         )
         scores = with_reference(state.coefficients @ problem.design)
         yield Step(tried[best], gains, state.coefficients, scores)
-
-
-TOL = 1e-4

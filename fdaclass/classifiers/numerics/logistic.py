@@ -53,6 +53,10 @@ class State:
     objective: Array
     information: Array | None = None
 
+    def take(self, models: Array) -> "State":
+        parts = self.coefficients, self.probabilities, self.log_likelihood, self.objective
+        return State(*(part[models] for part in parts))
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -134,7 +138,9 @@ class Problem:
             pressing = state.coefficients * np.sign(gradient) >= self.bound[:, None] * (1 - 1e-9)
             gradient, free = gradient * ~pressing, ~pressing.reshape(shape[0], -1)
             curvature = np.where(free[:, None] & free[:, :, None], curvature, np.eye(free.shape[1]))
-        return gradient, np.linalg.solve(curvature, gradient.reshape(shape[0], -1, 1)).reshape(shape)
+        return gradient, np.linalg.solve(curvature, gradient.reshape(shape[0], -1, 1)).reshape(
+            shape
+        )
 
     def _conjugate_gradients(self, state: State, gradient: Array) -> Array:
         """A Newton step for one model, in time linear in the number of classes."""
@@ -159,10 +165,14 @@ def _firth_adjustment(design: Array, p: Array, inverse: Array) -> Array:
     if classes == 1:
         leverage = np.einsum("mjn,mjn->mn", inverse @ design, design)[:, None]
         return leverage * p * (1 - p) * (0.5 - p)
-    own = inverse.reshape(models, classes, terms, classes, terms)[:, range(classes), :, range(classes)]
+    own = inverse.reshape(models, classes, terms, classes, terms)[
+        :, range(classes), :, range(classes)
+    ]
     diagonal = np.einsum("kmjn,mjn->mkn", own @ design, design)
     joint = (p[:, :, None] * design[:, None]).reshape(models, classes * terms, -1)
-    mixed = np.einsum("mkjn,mjn->mkn", (inverse @ joint).reshape(models, classes, terms, -1), design)
+    mixed = np.einsum(
+        "mkjn,mjn->mkn", (inverse @ joint).reshape(models, classes, terms, -1), design
+    )
     slope = p * (diagonal / 2 - mixed)
     return slope - p * slope.sum(axis=1, keepdims=True)
 

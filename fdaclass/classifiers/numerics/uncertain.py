@@ -51,7 +51,9 @@ def class_laws(
     means, informations, targets = [], [], []
     for k in classes:
         m, r = seen.scores[labels == k], seen.reliability[labels == k]
-        means.append(np.linalg.solve(r.sum(axis=0) + PRIOR_INFORMATION * np.eye(size), m.sum(axis=0)))
+        means.append(
+            np.linalg.solve(r.sum(axis=0) + PRIOR_INFORMATION * np.eye(size), m.sum(axis=0))
+        )
         residual, flat = m - r @ means[-1], r.reshape(len(r), -1)
         products = (flat.T @ flat).reshape((size,) * 4).swapaxes(1, 2)
         informations.append(products.reshape(size**2, size**2))

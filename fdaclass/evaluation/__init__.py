@@ -1,0 +1,1 @@
+"""Judging classifiers on a user's data."""

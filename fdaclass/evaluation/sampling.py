@@ -1,0 +1,129 @@
+"""Whether more subjects or more points would help: the error as either is taken away."""
+
+from dataclasses import replace
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from ..classifiers.base import as_seed
+from ..classifiers.engine.folds import make_folds
+from ..classifiers.engine.parameters import between, candidates, whole
+from ..data.channels import Array, Channel, Gridded, Visits
+from ..data.container import FunctionalData
+from ..data.labels import labelled
+from ..report.tables import SamplingCurves
+from .contestants import as_contestants
+from .parallel import run_all
+from .trials import corrected_se, run_trial
+
+
+def sampling_curves(
+    X: Any,
+    y: Any,
+    model: Any = "FQDA",
+    groups: Any = None,
+    *,
+    subjects: Any = (0.25, 0.5, 1),
+    points: Any = (0.0625, 0.125, 0.25, 0.5, 1),
+    cv: Any = 5,
+    repeats: int = 2,
+    n_jobs: int | None = None,
+    random_state: Any = 0,
+) -> SamplingCurves:
+    """Cross-validated error with the grid thinned, and the training sample cut.
+
+    If the error is flat in the points but still falls with the subjects, collect subjects.
+
+    Parameters
+    ----------
+    subjects, points : lists of shares
+        Of each training fold's subjects (or groups), and of each axis's points or each
+        subject's visits.
+    X, y, groups, cv, repeats, n_jobs, random_state
+        As in `compare`.
+
+    Returns
+    -------
+    A data frame of `n_subjects`, `n_points`, `error` and `error_se`, with a `plot` method.
+
+    Examples
+    --------
+    >>> import fdaclass as fc
+    >>> X, y = fc.datasets.load_tecator()
+    >>> fc.sampling_curves(X, y, "Centroid", subjects=1, points=[0.1, 1])["n_points"].tolist()
+    [10, 100]
+    """
+    (estimator,) = as_contestants([model], "model").values()
+    data, classes, codes = labelled(X, y, groups)
+    seed, share = as_seed(random_state), between(0.001, 1)
+    splits = make_folds(cv, codes, data.groups, classes, seed, whole(1).check("repeats", repeats))
+    thinned = [
+        data.with_channels([_thin(channel, kept) for channel in data.channels])
+        for kept in sorted(candidates("points", points, share, [1]))
+    ]
+    samples = [
+        [
+            _cut(train, codes, data.groups, kept, seed + fold)
+            for fold, (train, _) in enumerate(splits)
+        ]
+        for kept in sorted(candidates("subjects", subjects, share, [1]))
+    ]
+    cells = list(product(samples, {_count(each): each for each in thinned}.values()))
+    tasks = [
+        partial(_error, estimator, sparser, classes, codes, train, test)
+        for trains, sparser in cells
+        for train, (_, test) in zip(trains, splits, strict=True)
+    ]
+    errors = np.reshape(run_all(tasks, "Thinning", n_jobs), (len(cells), -1))
+    overlap = len(splits[0][1]) / len(splits[0][0])
+    return SamplingCurves(
+        {
+            "n_subjects": [round(np.mean([len(t) for t in trains])) for trains, _ in cells],
+            "n_points": [_count(sparser) for _, sparser in cells],
+            "error": errors.mean(axis=1),
+            "error_se": [corrected_se(row, overlap) for row in errors],
+        }
+    )
+
+
+def _error(
+    model: Any, data: FunctionalData, classes: Array, codes: Array, train: Array, test: Array
+) -> float:
+    trial = run_trial(model, data[train], classes[codes[train]], data[test])
+    return float(np.mean(trial.predicted != codes[test]))
+
+
+def _evenly(size: int, share: float) -> Array:
+    return np.linspace(0, size - 1, min(size, max(2, round(share * size)))).round().astype(int)
+
+
+def _thin(channel: Channel, share: float) -> Channel:
+    if isinstance(channel, Gridded) and len(channel.grid) == 1 and np.isnan(channel.values).any():
+        channel = channel.as_visits()
+    if isinstance(channel, Visits):
+        values = np.full(channel.shape, np.nan)
+        for row, count in enumerate((~np.isnan(channel.times)).sum(axis=1)):
+            values[row, _evenly(count, share)] = channel.values[row, _evenly(count, share)]
+        return Visits.compact(values, channel.times, channel.name)
+    channel = channel.ascending()
+    values, kept = channel.values, [_evenly(size, share) for size in channel.shape[1:]]
+    for position, columns in enumerate(kept, start=1):
+        values = values.take(columns, axis=position)
+    return replace(
+        channel, values=values, axes=tuple(a[k] for a, k in zip(channel.grid, kept, strict=True))
+    )
+
+
+def _count(data: FunctionalData) -> int:
+    """The observations of a typical subject."""
+    return round(sum(np.isfinite(channel.values).sum() for channel in data.channels) / len(data))
+
+
+def _cut(train: Array, labels: Array, groups: Array | None, share: float, seed: int) -> Array:
+    """A share of the subjects or groups, with at least three of each class; nested by share."""
+    units = np.unique(train if groups is None else groups[train], return_inverse=True)[1]
+    ranks = np.random.default_rng(seed).permutation(units.max() + 1)[units]
+    own = [np.unique(ranks[labels[train] == k]) for k in np.unique(labels)]
+    return train[np.isin(ranks, np.concatenate([r[: max(3, round(share * len(r)))] for r in own]))]

@@ -1,0 +1,72 @@
+"""The law of one class's independent scores, and the likelihood of what is seen of them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import stats
+from scipy.special import logsumexp
+
+from ..data.channels import Array
+
+DRAWS = 512
+
+
+class ScoreLaw:
+    """Independent scores, each a SciPy distribution or `(its name, *its arguments)`."""
+
+    def __init__(self, scores: Sequence[Any]) -> None:
+        self.scores = [_distribution(score) for score in scores]
+        self.normal = all(score.dist.name == "norm" for score in self.scores)
+        quantiles = np.array([score.ppf(stats.norm.cdf([0, -1, 1])) for score in self.scores])
+        self.centre = quantiles[:, 0]
+        self.scale = (quantiles[:, 2] - quantiles[:, 1]) * (0.5 if self.normal else 1)
+
+    def sample(self, n: int, rng: np.random.Generator) -> Array:
+        if self.normal:
+            return rng.normal(self.centre, self.scale, (n, len(self.scores)))
+        return np.column_stack([score.rvs(n, random_state=rng) for score in self.scores])
+
+    def _log_normal(self, values: Array) -> Array:
+        squares = np.square((values - self.centre) / self.scale).sum(axis=-1)
+        return -squares / 2 - np.log(self.scale * np.sqrt(2 * np.pi)).sum()
+
+    def log_density(self, values: Array) -> Array:
+        if self.normal:
+            return self._log_normal(values)
+        return np.sum([law.logpdf(values[..., j]) for j, law in enumerate(self.scores)], axis=0)
+
+    def log_likelihood(self, seen: Array, design: Array, noise: Array) -> Array:
+        """Of `seen = design @ scores + noise * standard normals`, for each subject.
+
+        It is exact for normal scores. Others are integrated by importance sampling from the
+        posterior under a wide normal law, which is exact too when there is no noise.
+        """
+        cross = design * self.scale**2
+        covariance = cross @ design.swapaxes(1, 2) + noise[..., None] ** 2 * np.eye(seen.shape[1])
+        residual, inverse = seen - design @ self.centre, np.linalg.inv(covariance)
+        squares = (residual * (inverse @ residual[..., None])[..., 0]).sum(axis=1)
+        normal = -(squares + np.linalg.slogdet(covariance)[1]) / 2
+        if self.normal:
+            return normal
+        rng = np.random.default_rng(0)
+        prior = rng.normal(self.centre, self.scale, (DRAWS, len(self.scale)))
+        errors = noise[:, None] * rng.standard_normal((DRAWS, seen.shape[1]))
+        misses = seen[:, None] - prior @ design.swapaxes(1, 2) - errors
+        draws = prior + misses @ (inverse @ cross)
+        return normal + logsumexp(self.log_density(draws) - self._log_normal(draws), 1, 1 / DRAWS)
+
+
+def _distribution(score: Any) -> Any:
+    if isinstance(score, tuple | list) and isinstance(
+        family := getattr(stats, str(score[0]), None), stats.rv_continuous
+    ):
+        score = family(*score[1:])
+    if not isinstance(getattr(score, "dist", None), stats.rv_continuous) or np.isnan(
+        score.median()
+    ):
+        raise ValueError(
+            f"scores holds {score!r}, which is no continuous distribution. Give one such as "
+            "scipy.stats.norm(0, 2), or its name and arguments: ('norm', 0, 2), ('t', 3)."
+        )
+    return score

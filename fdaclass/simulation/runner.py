@@ -1,0 +1,100 @@
+"""Simulation studies over models, sample sizes, grids and classifiers."""
+
+from collections.abc import Mapping
+from functools import partial
+from itertools import product
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from ..classifiers.base import as_seed
+from ..classifiers.engine.parameters import candidates, whole
+from ..evaluation.contestants import as_contestants, prepared
+from ..evaluation.parallel import run_all
+from ..report.tables import StudyResult
+from . import catalogue
+from .karhunen_loeve import KLModel
+
+
+def study(
+    models: Any,
+    classifiers: Any = None,
+    n_per_class: Any = 100,
+    n_points: Any = 50,
+    repetitions: int = 20,
+    n_test: int = 250,
+    n_jobs: int | None = None,
+    random_state: Any = 0,
+) -> StudyResult:
+    """The error and the excess risk of classifiers, on fresh samples from known models.
+
+    Parameters
+    ----------
+    models : a `KLModel` or the name of one, a list of these, or a dict by name
+    classifiers : list, or dict by name
+        `FQDA` by default. All see the same samples.
+    n_per_class, n_points : int or list
+    repetitions : int
+    n_test : int
+        The test subjects of each class, in each repetition.
+    n_jobs : int, optional
+        As in `compare`.
+
+    Returns
+    -------
+    A data frame with one row per combination, and a `plot` method. `error` counts mistakes.
+    `excess` is the risk above `bayes_risk`. It is computed from the test subjects' true class
+    probabilities, so its standard error is far smaller.
+
+    Examples
+    --------
+    >>> bool(study(1, n_points=10, repetitions=2)["excess"].item() < 0.03)
+    True
+    """
+    if not isinstance(models, Mapping):
+        models = {
+            str(m): m for m in (models if isinstance(models, list | tuple | range) else [models])
+        }
+    models = {
+        name: m if isinstance(m, KLModel) else catalogue.model(m) for name, m in models.items()
+    }
+    contestants = as_contestants(classifiers or ["FQDA"], "classifiers")
+    sizes = candidates("n_per_class", n_per_class, whole(2), [100])
+    cells = list(product(models, sizes, candidates("n_points", n_points, whole(2), [50])))
+    count, seed = whole(1).check("repetitions", repetitions), as_seed(random_state)
+    repeat = partial(_repetition, contestants, whole(1).check("n_test", n_test))
+    tasks = [
+        partial(repeat, models[name], n, m, [seed, n, r])
+        for name, n, m in cells
+        for r in range(count)
+    ]
+    outcomes = np.reshape(run_all(tasks, "Simulating", n_jobs), (len(cells), count, -1, 3))
+    rows = []
+    for (name, n, m), cell in zip(cells, outcomes, strict=True):
+        for classifier, runs in zip(contestants, cell.swapaxes(0, 1), strict=True):
+            (error, excess, seconds), spread = runs.mean(axis=0), pd.DataFrame(runs).sem()
+            rows.append(
+                {"model": name, "classifier": classifier, "n_per_class": n, "n_points": m}
+                | {"error": error, "error_se": spread[0], "bayes_risk": models[name].bayes_risk(m)}
+                | {"excess": excess, "excess_se": spread[1], "seconds": seconds}
+            )
+    return StudyResult(rows)
+
+
+def _repetition(
+    contestants: dict[str, Any], n_test: int, model: KLModel, n: int, n_points: int, key: list[int]
+) -> list[tuple[float, float, float]]:
+    rng = np.random.default_rng(key)
+    X, y = model.sample(n, n_points, rng)
+    test, labels, truth = model.test_sample(n_test, n_points, rng)
+    outcomes = []
+    for contestant in contestants.values():
+        start = perf_counter()
+        train, new = prepared(contestant, X, test)
+        predicted = clone(contestant).fit(train, y).predict(new)
+        regret = truth.max(axis=1) - truth[np.arange(len(truth)), predicted - 1]
+        outcomes.append((np.mean(predicted != labels), regret.mean(), perf_counter() - start))
+    return outcomes
