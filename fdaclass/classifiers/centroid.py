@@ -61,10 +61,8 @@ class Centroid(ScoreClassifier):
         return max(1, room), f"{study.counts.sum()} subjects"
 
     def _fold_path(self, study: Study, fold: Fold, counts: list[int]) -> Path:
-        rule = _fisher(study, Moments.of(fold.train.values, fold.labels, study.n_classes))
-        scores = log_densities(
-            fold.test.values, rule.means, rule.whitener, fold.widths(counts), np.inf
-        )
+        rule = _fisher(study, Moments.of(fold.train, fold.labels, study.n_classes))
+        scores = log_densities(fold.test, rule.means, rule.whitener, fold.widths(counts), np.inf)
         return Path(along("n_components", counts), scores + rule.log_priors[:, None])
 
     def _head(self, study: Study, projection: Projection, setting: Setting) -> Head:

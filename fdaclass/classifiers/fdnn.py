@@ -17,7 +17,7 @@ from .engine.selection import Choice, Path, Setting, error_rates, select
 from .engine.study import Study
 from .fqda import FQDA
 from .networks.network import Ensemble, Inputs
-from .on_scores import ScoreRule, ViewClassifier, all_scores
+from .on_scores import ScoreRule, ViewClassifier
 
 DESIGNS = (
     {"depth": 2, "width": 24, "weight_bound": 10.0, "noise": 0.0, "crossover": 0.5},
@@ -155,7 +155,7 @@ class FDNN(ViewClassifier):
     def _inputs(self, study: Study) -> list[Setting]:
         """The candidate scores. A quick discriminant shortlists the automatic truncations."""
         truncations = list(self._truncations(study))
-        if not is_auto(self.n_components):
+        if not is_auto(self.n_components) or sum(len(counts) for _, counts in truncations) == 1:
             return [
                 view.setting | {"ridge": 0.0, "n_components": count}
                 for view, counts in truncations
@@ -190,7 +190,7 @@ class FDNN(ViewClassifier):
 
     def _handicap(self, setting: Setting) -> float:
         """Few scores are best served by crossover, and many by noise."""
-        many = np.log(setting["n_components"] / 6)
+        many = 3 * np.log(setting["n_components"] / 10)
         return super()._handicap(setting) + many * (2 * setting["crossover"] - setting["noise"])
 
     def _tune(self, study: Study) -> Choice:
@@ -206,10 +206,10 @@ class FDNN(ViewClassifier):
             trains, tests = [], []
             for fold in self._folds(study, self._view(shared)):
                 width = fold.widths([shared["n_components"]])[0]
-                values = fold.train.values[:, :width]
+                values = fold.train[:, :width]
                 inputs = Inputs.fit(values, order[fold.labels], shared["ridge"])
                 trains.append((inputs(values), fold.labels))
-                tests.append(inputs(fold.test.values[:, :width]))
+                tests.append(inputs(fold.test[:, :width]))
             for design in self._designs():
                 tasks = [_task(study, *train, design) for train in trains]
                 yield Entrant(shared | design, tasks, tests)
@@ -234,7 +234,7 @@ class FDNN(ViewClassifier):
 
     def _refit(self, study: Study, setting: Setting) -> Rule:
         projection = self._basis(study, setting).projection(setting["n_components"])
-        scores, order = all_scores(study, projection).values, _output_order(study)
+        scores, order = study.gather(projection), _output_order(study)
         inputs = Inputs.fit(scores, order[study.all_labels], setting["ridge"])
         task = _task(study, inputs(scores), study.all_labels, setting)
         count, steps = whole(1).check("n_networks", self.n_networks), self._steps(len(scores))

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from ..data.channels import Array
-from ..scores.projection import Projection, Scores, View
+from ..scores.projection import Projection, View
 from .engine.parameters import POSITIVE, between, candidates, is_auto, one_of
 from .engine.selection import Path, Setting
 from .engine.study import Study
-from .numerics import uncertain
 from .numerics.discriminant import (
     SHRINKAGE,
     Discriminant,
@@ -20,7 +19,7 @@ from .numerics.discriminant import (
     whiteners,
 )
 from .numerics.moments import Moments
-from .on_scores import Fold, Head, ScoreClassifier, all_scores, along, score_moments
+from .on_scores import Fold, Head, ScoreClassifier, along, score_moments
 
 COVARIANCES = ("pooled", "shrunk", "full", "diagonal")
 SHRINKAGES = (0.8, 0.25)
@@ -119,7 +118,7 @@ class FQDA(ScoreClassifier):
 
     def _fold_path(self, study: Study, fold: Fold, counts: list[int]) -> Path:
         shapes, widths = self._shapes(), fold.widths(counts)
-        train, test = fold.train.values[:, : widths[-1]], fold.test.values[:, : widths[-1]]
+        train, test = fold.train[:, : widths[-1]], fold.test[:, : widths[-1]]
         settings: list[Setting] = []
         parts = []
         for df in dict.fromkeys(shape["df"] for shape in shapes):
@@ -140,14 +139,9 @@ class FQDA(ScoreClassifier):
         return Path(settings, np.concatenate(parts) + np.log(study.priors)[:, None])
 
     def _head(self, study: Study, projection: Projection, setting: Setting) -> Head:
-        sample, df = projection(study.table), setting["df"]
-        if (
-            sample.spread is not None
-            and df == np.inf
-            and _is_exact(setting, setting["n_components"])
-        ):
-            return _uncertain_head(study, projection, setting)
-        tails = TailWeights.fit(sample.values, study.labels, df) if np.isfinite(df) else None
+        df, tails = setting["df"], None
+        if np.isfinite(df):
+            tails = TailWeights.fit(projection(study.table), study.labels, df)
         moments = score_moments(study, projection, tails)
         whitener = whiteners(_covariances(moments, setting))
         return Discriminant(moments.means, whitener, np.log(study.priors), df)
@@ -155,31 +149,3 @@ class FQDA(ScoreClassifier):
 
 def _covariances(moments: Moments, shape: Setting) -> Array:
     return class_covariances(moments, shape["covariance"], shape["shrinkage"], shape["ridge"])
-
-
-def _is_exact(shape: Setting, count: int) -> bool:
-    """Whether a normal candidate takes the likelihood of the visits, not conditional scores."""
-    return count <= Scores.SPREAD_COLUMNS and not shape["ridge"]
-
-
-def _uncertain_path(fold: Fold, shapes: list[Setting], counts: list[int]) -> Path:
-    whitener = uncertain.standardiser(fold.train)
-    train, test = (uncertain.evidence(scores, whitener) for scores in (fold.train, fold.test))
-    settings, parts = [], []
-    for shape in shapes:
-        for count, width in zip(counts, fold.widths(counts), strict=True):
-            if _is_exact(shape, count):
-                laws = uncertain.class_laws(
-                    train.leading(width), fold.labels, shape["covariance"], shape["shrinkage"]
-                )
-                parts.append(uncertain.log_likelihoods(test.leading(width), *laws))
-                settings.append(shape | {"df": np.inf, "n_components": count})
-    return Path(settings, np.reshape(parts, (-1, fold.labels.max() + 1, len(test.scores))))
-
-
-def _uncertain_head(study: Study, projection: Projection, setting: Setting) -> Head:
-    scores = all_scores(study, projection)
-    whitener = uncertain.standardiser(scores)
-    seen = uncertain.evidence(scores, whitener)
-    laws = uncertain.class_laws(seen, study.all_labels, setting["covariance"], setting["shrinkage"])
-    return uncertain.UncertainDiscriminant(whitener, *laws, np.log(study.priors))

@@ -10,15 +10,15 @@ from scipy.linalg import block_diag
 from sklearn.exceptions import ConvergenceWarning
 
 from ..data.channels import Array
-from ..scores.projection import Basis, Projection, Scores, View
+from ..scores.projection import Basis, Projection, View
 from .engine.parameters import POSITIVE, candidates, is_auto, one_of
 from .engine.results import by_channel
 from .engine.selection import Path, Setting
 from .engine.study import Study
 from .numerics.logistic import Problem, State, indicators, with_reference
-from .on_scores import Fold, Head, ScoreClassifier, all_scores, along
+from .on_scores import Fold, Head, ScoreClassifier, along
 
-ALPHAS = tuple(10.0 ** np.arange(-0.5, -8, -0.75))
+ALPHAS = tuple(10 ** (-0.5 - 0.75 * step) for step in range(10))
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ class LogOdds:
     """(Classes - 1) x (intercept, scores)."""
     offsets: Array
 
-    def __call__(self, scores: Scores) -> Array:
-        values = scores.values[:, : self.coefficients.shape[1] - 1]
+    def __call__(self, scores: Array) -> Array:
+        values = scores[:, : self.coefficients.shape[1] - 1]
         log_odds = self.coefficients[:, :1] + self.coefficients[:, 1:] @ values.T
         return with_reference(log_odds) + self.offsets[:, None]
 
@@ -116,7 +116,7 @@ class FunctionalLogistic(ScoreClassifier):
             study, self._basis(study, setting), setting["n_components"], setting["penalty"]
         )
         alphas = [alpha for alpha in ALPHAS[::2] if alpha > setting["alpha"]] + [setting["alpha"]]
-        scores = all_scores(study, projection)
+        scores = study.gather(projection)
         *_, (problem, state, _) = _solve_path(study, scores, study.all_labels, mixer, alphas, 1)
         state, converged = problem.solve(state.coefficients, 1e-12, 100)
         if not converged:
@@ -170,11 +170,11 @@ def _mixer(study: Study, basis: Basis, count: int, penalty: str) -> Array:
 
 
 def _solve_path(
-    study: Study, scores: Scores, labels: Array, mixer: Array, alphas: list[float], tolerance: float
+    study: Study, scores: Array, labels: Array, mixer: Array, alphas: list[float], tolerance: float
 ) -> Iterator[tuple[Problem, State, bool]]:
     """Fits for decreasing penalties, each starting from the one before."""
     n = len(labels)
-    design = np.vstack([np.ones(n), mixer.T @ scores.values[:, : len(mixer)].T])[None]
+    design = np.vstack([np.ones(n), mixer.T @ scores[:, : len(mixer)].T])[None]
     targets = indicators(labels, study.n_classes)
     coefficients = np.zeros((1, len(targets), design.shape[1]))
     for alpha in alphas:

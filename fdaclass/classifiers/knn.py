@@ -7,11 +7,11 @@ import numpy as np
 
 from ..data.channels import Array
 from ..data.chunks import slices
-from ..scores.projection import Projection, Scores
+from ..scores.projection import Projection
 from .engine.parameters import candidates, is_auto, whole
 from .engine.selection import Path, Setting
 from .engine.study import Study
-from .on_scores import Fold, Head, ScoreClassifier, along, all_scores
+from .on_scores import Fold, Head, ScoreClassifier, along
 
 NEIGHBOURS = (1, 3, 5, 9, 15, 25, 41)
 
@@ -40,8 +40,8 @@ class Neighbours:
                 votes[:, index, :, rows] = tally.transpose(2, 0, 1)
         return np.log(votes * self.vote_weights[:, None] + 0.5)
 
-    def __call__(self, scores: Scores) -> Array:
-        return self.path(scores.values, np.array([self.scores.shape[1]]), [self.n_neighbors])[0, 0]
+    def __call__(self, scores: Array) -> Array:
+        return self.path(scores, np.array([self.scores.shape[1]]), [self.n_neighbors])[0, 0]
 
 
 def _smallest(distances: Array, count: int) -> Array:
@@ -97,12 +97,12 @@ class KNN(ScoreClassifier):
         sizes = candidates("n_neighbors", self.n_neighbors, whole(1, len(study.data)), NEIGHBOURS)
         if is_auto(self.n_neighbors):
             sizes = [k for k in sizes if k <= max(1, len(study.rows) // 3)]
-        rule = Neighbours(fold.train.values, fold.labels, 0, study.priors / study.shares)
-        scores = rule.path(fold.test.values, fold.widths(counts), sizes)
+        rule = Neighbours(fold.train, fold.labels, 0, study.priors / study.shares)
+        scores = rule.path(fold.test, fold.widths(counts), sizes)
         return Path(
             along("n_components", counts, along("n_neighbors", sizes)), np.concatenate(scores)
         )
 
     def _head(self, study: Study, projection: Projection, setting: Setting) -> Head:
-        scores, weights = all_scores(study, projection).values, study.priors / study.shares
+        scores, weights = study.gather(projection), study.priors / study.shares
         return Neighbours(scores, study.all_labels, setting["n_neighbors"], weights)

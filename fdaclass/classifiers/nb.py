@@ -7,11 +7,11 @@ import numpy as np
 
 from ..data.channels import Array
 from ..data.chunks import slices
-from ..scores.projection import Projection, Scores
+from ..scores.projection import Projection
 from .engine.parameters import POSITIVE, candidates
 from .engine.selection import Path, Setting
 from .engine.study import Study
-from .on_scores import Fold, Head, ScoreClassifier, along, all_scores
+from .on_scores import Fold, Head, ScoreClassifier, along
 
 BANDWIDTHS = (1.2, 0.75, 0.45, 0.25)
 
@@ -48,8 +48,8 @@ class KernelDensities:
             per_class.append(log_kernel_densities(own, values, np.outer(bandwidths, spread), dtype))
         return np.stack(per_class, axis=2).cumsum(axis=1) + self.log_priors[:, None]
 
-    def __call__(self, scores: Scores) -> Array:
-        return self.path(scores.values, [self.bandwidth])[0, -1]
+    def __call__(self, scores: Array) -> Array:
+        return self.path(scores, [self.bandwidth])[0, -1]
 
 
 class NB(ScoreClassifier):
@@ -100,12 +100,12 @@ class NB(ScoreClassifier):
     def _fold_path(self, study: Study, fold: Fold, counts: list[int]) -> Path:
         bandwidths = candidates("bandwidth", self.bandwidth, POSITIVE, BANDWIDTHS)
         widths = fold.widths(counts)
-        train, test = fold.train.values[:, : widths[-1]], fold.test.values[:, : widths[-1]]
+        train, test = fold.train[:, : widths[-1]], fold.test[:, : widths[-1]]
         densities = KernelDensities(train, fold.labels, np.nan, np.log(study.priors))
         scores = densities.path(test, bandwidths, np.float32)[:, widths - 1]
         settings = along("n_components", counts, along("bandwidth", bandwidths))
         return Path(settings, np.concatenate(scores))
 
     def _head(self, study: Study, projection: Projection, setting: Setting) -> Head:
-        scores = all_scores(study, projection).values
+        scores = study.gather(projection)
         return KernelDensities(scores, study.all_labels, setting["bandwidth"], np.log(study.priors))

@@ -11,14 +11,14 @@ import numpy as np
 
 from ..data.channels import Array
 from ..scores.alignment import Table
-from ..scores.projection import BASES, Basis, Projection, Scores, View
+from ..scores.projection import BASES, Basis, Projection, View
 from .base import Classifier, Rule
 from .engine.parameters import candidates, is_auto, ladder, one_of, whole
 from .engine.selection import Path, Setting
 from .engine.study import Study
 from .numerics.moments import Moments
 
-Head = Callable[[Scores], Array]
+Head = Callable[[Array], Array]
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,13 @@ class Fold:
 
     view: View
     basis: Basis
-    train: Scores
+    train: Array
     labels: Array
-    test: Scores
+    test: Array
 
     def widths(self, counts: Sequence[int]) -> Array:
         """The columns that each truncation takes: the covariates, then what this fold has."""
-        lead = self.train.values.shape[1] - self.basis.size
+        lead = self.train.shape[1] - self.basis.size
         return lead + np.minimum(counts, self.basis.size)
 
 
@@ -106,6 +106,9 @@ class ViewClassifier(Classifier):
         wanted, (limit, reason) = self._wanted(), self._limit(study)
         if is_auto(self.basis) and is_auto(self.n_components):
             rank = study.bases.directions(View("fpca"), study.rows, wanted[-1]).shape[1]
+            if rank <= min(np.log(len(study.rows)), limit) and is_auto(self.derivative):
+                yield View("fpca", 0, self._within), [rank]  # a choice among so few only adds noise
+                return
             if rank < len(study.rows) / 2:  # further scores of any basis would repeat the first
                 wanted = [rank]
         largest, found = 0, False
@@ -126,7 +129,7 @@ class ViewClassifier(Classifier):
         for train, test in study.folds:
             basis = study.bases.basis(view, train, self._wanted()[-1])
             scores = basis.scores
-            yield Fold(view, basis, scores.take(train), study.labels[train], scores.take(test))
+            yield Fold(view, basis, scores[train], study.labels[train], scores[test])
 
     def _basis(self, study: Study, setting: Setting) -> Basis:
         return study.bases.basis(self._view(setting), study.rows, self._wanted()[-1])
@@ -159,13 +162,6 @@ def along(name: str, values: Sequence[Any], settings: Sequence[Setting] = ({},))
     return [setting | {name: value} for setting in settings for value in values]
 
 
-def all_scores(study: Study, projection: Projection) -> Scores:
-    parts = list(study.stream(lambda table, _: projection(table)))
-    spreads = [part.spread for part in parts if part.spread is not None]
-    values = np.concatenate([part.values for part in parts])
-    return Scores(values, np.concatenate(spreads) if spreads else None)
-
-
 def score_moments(
     study: Study, projection: Projection, weigh: Callable[[Array, Array], Array] | None = None
 ) -> Moments:
@@ -173,7 +169,7 @@ def score_moments(
     n_classes = study.n_classes
 
     def of_chunk(table: Table, labels: Array) -> Moments:
-        values = projection(table).values
+        values = projection(table)
         return Moments.of(values, labels, n_classes, weigh(values, labels) if weigh else None)
 
     return reduce(add, study.stream(of_chunk))

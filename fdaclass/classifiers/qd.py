@@ -8,7 +8,7 @@ import numpy as np
 
 from ..data.channels import Array
 from ..scores.linalg import principal_axes
-from ..scores.projection import Basis, Scores, View
+from ..scores.projection import Basis, View
 from .base import Rule
 from .engine.selection import Path, Setting
 from .engine.study import Study
@@ -27,13 +27,13 @@ class OwnAxes:
     variances: Array
     log_priors: Array
 
-    def path(self, scores: Scores) -> Array:
+    def path(self, scores: Array) -> Array:
         """Class scores after each column: columns x classes x subjects."""
-        deviations = scores.values.T[self.columns] - self.means[..., None]
+        deviations = scores.T[self.columns] - self.means[..., None]
         terms = deviations**2 / self.variances[..., None] + np.log(self.variances)[..., None]
         return self.log_priors[:, None] - terms.cumsum(axis=1).swapaxes(0, 1) / 2
 
-    def __call__(self, scores: Scores) -> Array:
+    def __call__(self, scores: Array) -> Array:
         return self.path(scores)[-1]
 
 
@@ -101,10 +101,10 @@ class QD(ViewClassifier):
             parts = []
             for train, test in study.folds:
                 basis = self._own_basis(study, view, train, counts[-1])
-                values = basis.scores.values[train]
+                values = basis.scores[train]
                 head = _own_axes(study, Moments.of(values, study.labels[train], study.n_classes))
                 last = study.n_covariates + np.minimum(counts, basis.size // study.n_classes) - 1
-                parts.append(head.path(basis.scores.take(test))[last])
+                parts.append(head.path(basis.scores[test])[last])
             settings = along("n_components", counts, [view.setting])
             yield Path(settings, np.concatenate(parts, axis=-1))
 

@@ -21,7 +21,6 @@ from .knn import KNN, Neighbours
 from .nb import NB, KernelDensities
 from .networks.network import Ensemble, Inputs
 from .numerics.discriminant import Discriminant
-from .numerics.uncertain import UncertainDiscriminant
 from .on_scores import ScoreRule
 from .qd import QD, OwnAxes
 from .rkhs_logistic import PointRule, RKHSLogistic
@@ -34,7 +33,7 @@ CLASSIFIERS: dict[str, type[Classifier]] = {
 # The only types that a model file can name. Their names and fields are part of the format.
 _STORED = (
     *(Aligner, Domain, FactorModel, Covariates, Calibration, Projection, ScoreRule),
-    *(Discriminant, UncertainDiscriminant, Ensemble, Inputs, OwnAxes, KernelDensities),
+    *(Discriminant, Ensemble, Inputs, OwnAxes, KernelDensities),
     *(PointRule, LogOdds, Neighbours),
 )
 

@@ -13,8 +13,8 @@ from ..classifiers.engine.folds import make_folds
 from ..classifiers.engine.parameters import whole
 from ..data.channels import Array
 from ..data.container import FunctionalData
-from ..data.labels import as_labels, labelled
 from ..data.convert import as_functional
+from ..data.labels import as_labels, labelled
 from ..report.tables import Comparison
 from .contestants import as_contestants
 from .metrics import Design, paired_p_values, performance

@@ -25,8 +25,6 @@ class Table:
     values: Array
     """Subjects x the points of all channels, complete, in the user's units."""
     covariates: Array
-    uncertainty: list[tuple[slice, Array, Array]]
-    """For each sparse channel: its columns, its loadings and each subject's factor covariance."""
 
 
 @dataclass(frozen=True)
@@ -134,16 +132,14 @@ class Domain:
             )
         return Gridded(channel.values, self.given_axes or self.axes)
 
-    def complete(self, channel: Channel, gaps: Array) -> tuple[Array, Array | None]:
-        """Placed observations as subjects x points, with factor covariances if sparse."""
-        n = channel.shape[0]
+    def complete(self, channel: Channel, gaps: Array) -> Array:
+        """Placed observations as subjects x points."""
         if isinstance(channel, Gridded):
             channel = channel.ascending()
             if not self.sparse and all(map(np.array_equal, channel.grid, self.axes)):
-                return self._fill(channel, gaps), None
-        parts = [self.model.complete(channel.take(rows)) for rows in self.model.chunks(channel)]
-        values = np.concatenate([part[0] for part in parts]).reshape(n, -1)
-        return values, np.concatenate([part[1] for part in parts]) if self.sparse else None
+                return self._fill(channel, gaps)
+        chunks = self.model.chunks(channel)
+        return np.concatenate([self.model.complete(channel.take(rows)) for rows in chunks])
 
     def _fill(self, channel: Gridded, gaps: Array) -> Array:
         values = channel.values.reshape(channel.shape[0], -1)
@@ -153,7 +149,7 @@ class Domain:
         values[:, self.mask] = 0
         gaps = np.array([row for row in gaps if np.isnan(values[row]).any()], dtype=int)
         for rows in self.model.chunks(channel.take(gaps)):
-            values[gaps[rows]] = self.model.complete(channel.take(gaps[rows]))[0]
+            values[gaps[rows]] = self.model.complete(channel.take(gaps[rows]))
         return values
 
 
@@ -213,13 +209,7 @@ class Aligner:
 
     def table(self, placed: FunctionalData) -> Table:
         """Complete placed data that are in memory."""
-        parts, uncertainty = [], []
-        for domain, channel, gaps, columns in zip(
-            self.domains, placed.channels, placed.incomplete(), self.columns, strict=True
-        ):
-            values, covariance = domain.complete(channel, gaps)
-            parts.append(values)
-            if covariance is not None:
-                uncertainty.append((columns, domain.model.functions[1:], covariance))
+        triples = zip(self.domains, placed.channels, placed.incomplete(), strict=True)
+        parts = [domain.complete(channel, gaps) for domain, channel, gaps in triples]
         values = parts[0] if len(parts) == 1 else np.hstack(parts)
-        return Table(values, self.covariates.encode(placed), uncertainty)
+        return Table(values, self.covariates.encode(placed))

@@ -24,8 +24,8 @@ class FactorModel:
     reach: Array | None
     """The residual's correlation length on each axis; None if it is only measurement error."""
 
-    def complete(self, channel: Channel) -> tuple[Array, Array]:
-        """Each subject's expected function on the grid, and the covariance of its factors."""
+    def complete(self, channel: Channel) -> Array:
+        """Each subject's expected function on the grid, flattened."""
         seen = ~np.isnan(channel.values)
         n, size = len(seen), len(self.functions) - 1
         if isinstance(channel, Visits):
@@ -44,7 +44,7 @@ class FactorModel:
         if self.reach is not None:
             residual = np.where(seen, (deviation - factors @ loadings).reshape(seen.shape), np.nan)
             expected += _bridge_axes(residual, points, self.axes, self.reach).reshape(n, -1)
-        return expected, covariance
+        return expected
 
     def _at(self, points: list[Array]) -> Array:
         """The mean and loadings at other points, continued as straight lines past the ends."""
@@ -85,7 +85,7 @@ def fit_gridded(channel: Gridded) -> FactorModel:
     model = _principal_model(values, channel.grid)
     for _ in range(3 if len(gaps) else 0):
         for rows in model.chunks(sample.take(gaps)):
-            values[gaps[rows]] = model.complete(sample.take(gaps[rows]))[0]
+            values[gaps[rows]] = model.complete(sample.take(gaps[rows]))
         model = _principal_model(values, channel.grid)
     return model
 

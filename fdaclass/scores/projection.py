@@ -1,8 +1,7 @@
 """Scores: covariates first, then nested projections of the functions."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -16,30 +15,8 @@ from .spaces import Space, basis_space, l2_space
 BASES = (*FIXED_BASES, "fpca", "pls")
 
 
-@dataclass(frozen=True)
-class Scores:
-    values: Array
-    """Subjects x (covariates + components)."""
-    spread: Array | None = None
-    """Each subject's conditional covariance of its leading scores, for sparse visits."""
-
-    SPREAD_COLUMNS = 8
-
-    def take(self, rows: Array) -> Self:
-        return type(self)(self.values[rows], None if self.spread is None else self.spread[rows])
-
-
-def _with_covariates(table: Table, components: Array, weights: Array | None) -> Scores:
-    lead = table.covariates.shape[1]
-    values = np.hstack([table.covariates, components]) if lead else components
-    if weights is None or not table.uncertainty:
-        return Scores(values)
-    weights = weights[:, : Scores.SPREAD_COLUMNS]
-    spread = np.zeros((len(values), lead + weights.shape[1], lead + weights.shape[1]))
-    for columns, loadings, covariance in table.uncertainty:
-        mixed = loadings @ weights[columns]
-        spread[:, lead:, lead:] += mixed.T @ covariance @ mixed
-    return Scores(values, spread)
+def _with_covariates(table: Table, components: Array) -> Array:
+    return np.hstack([table.covariates, components]) if table.covariates.size else components
 
 
 @dataclass(frozen=True)
@@ -49,8 +26,8 @@ class Projection:
     weights: Array
     offset: Array
 
-    def __call__(self, table: Table) -> Scores:
-        return _with_covariates(table, table.values @ self.weights - self.offset, self.weights)
+    def __call__(self, table: Table) -> Array:
+        return _with_covariates(table, table.values @ self.weights - self.offset)
 
 
 @dataclass(frozen=True)
@@ -83,7 +60,8 @@ class Basis:
         own = raw[rows]
         signs = np.where(np.einsum("ij,ij->j", own, np.abs(own)) < 0, -1, 1)
         self.directions, self.centre = directions * signs, self.centre * signs
-        self.components = raw * signs
+        self.scores = _with_covariates(geometry.table, raw * signs)
+        """Of every row of the table."""
 
     @property
     def size(self) -> int:
@@ -91,13 +69,6 @@ class Basis:
 
     def weights(self, count: int) -> Array:
         return self.space.weights(self.directions[:, :count])
-
-    @cached_property
-    def scores(self) -> Scores:
-        """The scores of every row of the table."""
-        table = self.geometry.table
-        weights = self.weights(Scores.SPREAD_COLUMNS) if table.uncertainty else None
-        return _with_covariates(table, self.components, weights)
 
     def projection(self, count: int) -> Projection:
         weights = self.weights(count)

@@ -8,7 +8,6 @@ import numpy as np
 
 from ...data.channels import Array
 from ...data.chunks import slices
-from ...scores.projection import Scores
 from ..numerics.discriminant import TailWeights, class_covariances, whiteners
 from ..numerics.moments import Moments
 
@@ -69,8 +68,8 @@ class Ensemble:
     order: Array
     """Each class's position among the networks' outputs."""
 
-    def __call__(self, scores: Scores) -> Array:
-        inputs = self.inputs(scores.values)
+    def __call__(self, scores: Array) -> Array:
+        inputs = self.inputs(scores)
         parts = [
             class_scores(forward(self.weights, self.shifts, inputs[rows].T)).mean(axis=0)
             for rows in slices(len(inputs), self.shifts[0].size, 2**17)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
 from ...data.channels import Array
-from ...scores.projection import Scores
 from .moments import Moments
 
 SHRINKAGE = {"diagonal": 0.0, "full": 0.0, "pooled": 1.0}
@@ -22,21 +22,12 @@ def class_covariances(moments: Moments, covariance: str, shrinkage: float, ridge
     return blend + identity * (moments.floor + ridge)
 
 
-def inverse_lower(lower: Array) -> Array:
-    """Invert a stack of lower triangular matrices by halves, which is mostly matrix products."""
-    size = lower.shape[-1]
-    if size <= 12:
-        return np.tril(np.linalg.inv(lower))
-    half, inverse = size // 2, np.zeros_like(lower)
-    inverse[..., :half, :half] = top = inverse_lower(lower[..., :half, :half])
-    inverse[..., half:, half:] = bottom = inverse_lower(lower[..., half:, half:])
-    inverse[..., half:, :half] = -bottom @ lower[..., half:, :half] @ top
-    return inverse
-
-
 def whiteners(covariances: Array) -> Array:
     """Lower triangular, so that the leading block whitens the leading scores."""
-    return inverse_lower(np.linalg.cholesky(covariances))
+    roots = np.linalg.cholesky(covariances)
+    for root in roots.reshape(-1, *roots.shape[-2:]):
+        root.T[:] = dtrtri(root.T)[0]
+    return roots
 
 
 def distances(values: Array, means: Array, whitener: Array, widths: Array) -> Array:
@@ -62,9 +53,9 @@ class Discriminant:
     log_priors: Array
     df: float
 
-    def __call__(self, scores: Scores) -> Array:
+    def __call__(self, scores: Array) -> Array:
         widths = np.array([self.means.shape[1]])
-        densities = log_densities(scores.values, self.means, self.whitener, widths, self.df)
+        densities = log_densities(scores, self.means, self.whitener, widths, self.df)
         return densities[0] + self.log_priors[:, None]
 
 

@@ -1,6 +1,7 @@
 """Class counts, means and scatter matrices, which merge across chunks."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -39,15 +40,15 @@ class Moments:
         scatters = self.scatters + other.scatters + between
         return type(self)(counts, self.means + share[:, None] * step, scatters)
 
-    @property
+    @cached_property
     def covariances(self) -> Array:
         return self.scatters / self.counts[:, None, None]
 
-    @property
+    @cached_property
     def pooled(self) -> Array:
         return self.scatters.sum(axis=0) / self.counts.sum()
 
-    @property
+    @cached_property
     def floor(self) -> Array:
         """A variance for each score, too small to matter, that keeps every covariance regular."""
         total = self.pooled.diagonal() + self.means.var(axis=0)
