@@ -159,7 +159,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         """How the input was read, the chosen tuning and the cross-validated performance."""
         check_is_fitted(self)
         return Summary(
-            type(self).__name__, self.classes_.tolist(), **self.results_, **self._details()
+            type(self).__name__, self.classes_.tolist(), **self.results_ | self._details()
         )
 
     def plot(self, X: Any = None, y: Any = None, channel: int = 0) -> Any:

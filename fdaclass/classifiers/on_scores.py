@@ -3,8 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
 from typing import Any
 
 import numpy as np
@@ -105,12 +103,11 @@ class ViewClassifier(Classifier):
         """Each view with the truncations that the data support in it."""
         wanted, (limit, reason) = self._wanted(), self._limit(study)
         if is_auto(self.basis) and is_auto(self.n_components):
-            rank = study.bases.directions(View("fpca"), study.rows, wanted[-1]).shape[1]
-            if rank <= min(np.log(len(study.rows)), limit) and is_auto(self.derivative):
-                yield View("fpca", 0, self._within), [rank]  # a choice among so few only adds noise
+            if study.few_dimensions and study.rank <= limit and is_auto(self.derivative):
+                yield View("fpca", 0, self._within), [study.rank]
                 return
-            if rank < len(study.rows) / 2:  # further scores of any basis would repeat the first
-                wanted = [rank]
+            if study.rank < len(study.rows) / 2:  # further scores would repeat the first ones
+                wanted = [min(study.rank, wanted[-1])]
         largest, found = 0, False
         for view in self._views(study):
             top = int(min(limit, self._capacity(study, view, wanted[-1])))
@@ -172,4 +169,4 @@ def score_moments(
         values = projection(table)
         return Moments.of(values, labels, n_classes, weigh(values, labels) if weigh else None)
 
-    return reduce(add, study.stream(of_chunk))
+    return study.total(of_chunk)

@@ -9,7 +9,10 @@ import numpy as np
 from ..scores.alignment import Aligner, Domain
 from ..scores.completion import FactorModel
 from ..scores.covariates import Covariates
+from ..scores.features import Features, Scaling, Signal
+from ..scores.filters import Bank
 from ..scores.projection import Projection
+from .auto import AutoClassifier
 from .base import Classifier
 from .centroid import Centroid
 from .engine import storage
@@ -21,13 +24,25 @@ from .knn import KNN, Neighbours
 from .nb import NB, KernelDensities
 from .networks.network import Ensemble, Inputs
 from .numerics.discriminant import Discriminant
+from .numerics.ridge import RidgeRule
 from .on_scores import ScoreRule
 from .qd import QD, OwnAxes
 from .rkhs_logistic import PointRule, RKHSLogistic
+from .stacking.blend import Blend, Calibrated
 
 CLASSIFIERS: dict[str, type[Classifier]] = {
     kind.__name__: kind
-    for kind in (FQDA, FDNN, QD, NB, RKHSLogistic, FunctionalLogistic, Centroid, KNN)
+    for kind in (
+        FQDA,
+        FDNN,
+        QD,
+        NB,
+        RKHSLogistic,
+        FunctionalLogistic,
+        Centroid,
+        KNN,
+        AutoClassifier,
+    )
 }
 
 # The only types that a model file can name. Their names and fields are part of the format.
@@ -35,6 +50,7 @@ _STORED = (
     *(Aligner, Domain, FactorModel, Covariates, Calibration, Projection, ScoreRule),
     *(Discriminant, Ensemble, Inputs, OwnAxes, KernelDensities),
     *(PointRule, LogOdds, Neighbours),
+    *(Blend, Calibrated, RidgeRule, Features, Signal, Scaling, Bank),
 )
 
 

@@ -73,12 +73,13 @@ class Visits:
         return replace(self, values=self.values[rows], times=self.times[rows])
 
     def as_gridded(self) -> Gridded:
-        """The curves on the union of all visit times."""
+        """The curves on the union of all visit times, with any replicates averaged."""
         seen = ~np.isnan(self.times)
         grid, columns = np.unique(self.times[seen], return_inverse=True)
-        values = np.full((len(seen), len(grid)), np.nan)
-        values[np.nonzero(seen)[0], columns] = self.values[seen]
-        return Gridded(values, (grid,), self.name)
+        cells, size = np.nonzero(seen)[0] * len(grid) + columns, len(seen) * len(grid)
+        counts = np.bincount(cells, minlength=size)
+        values = np.bincount(cells, self.values[seen], size) / np.where(counts, counts, np.nan)
+        return Gridded(values.reshape(len(seen), -1), (grid,), self.name)
 
 
 Channel = Gridded | Visits
@@ -157,6 +158,12 @@ def from_observations(
     slots = np.arange(len(order)) - np.repeat(np.cumsum(counts) - counts, counts)
     padded = np.full((2, n_subjects, max(1, counts.max())), np.nan)
     padded[:, subjects[order], slots] = values[order], times[order]
+    repeated = (np.diff(padded[1]) == 0) & (np.abs(np.diff(padded[0])) > 0)
+    if repeated.sum() > len(order) / 4:  # a few are replicates; this many are several curves
+        raise ValueError(
+            f"Subjects have several values at one time, such as {padded[1, :, 1:][repeated][0]:g}. "
+            "Give each curve its own id and each channel its own column, or average replicates."
+        )
     shared = padded[1, 0]
     if (padded[1] == shared).all() and (np.diff(shared) > 0).all():
         return Gridded(padded[0], (shared.copy(),), name)

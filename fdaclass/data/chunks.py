@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial, reduce
+from itertools import chain
 from math import prod
+from operator import add
 from typing import Any, TypeVar
 
 from .container import FunctionalData
@@ -21,33 +24,60 @@ def slices(length: int, width: int, budget: int = CHUNK_VALUES) -> list[slice]:
 def map_chunks(
     function: Callable[..., Result], data: FunctionalData, *per_subject: Any
 ) -> Iterable[Result]:
-    """Call `function(chunk, *rows of per_subject)` on successive chunks, each in memory.
+    """Call `function(chunk, *rows of per_subject)` on successive chunks, each in memory."""
+    if data.distributed:
+        import dask
 
-    Dask blocks are processed where they live, and only the results travel.
-    """
+        return chain(*dask.compute(*_on_blocks(list, function, data, per_subject)))
+    width = sum(prod(channel.shape[1:]) for channel in data.channels)
+    return (
+        function(data[rows].in_memory(), *(array[rows] for array in per_subject))
+        for rows in slices(len(data), width)
+    )
+
+
+def sum_chunks(function: Callable[..., Result], data: FunctionalData, *per_subject: Any) -> Result:
+    """The sum of what `map_chunks` gives, in a fixed order and without holding all its terms."""
     if not data.distributed:
-        width = sum(prod(channel.shape[1:]) for channel in data.channels)
-        return (
-            function(data[rows].in_memory(), *(array[rows] for array in per_subject))
-            for rows in slices(len(data), width)
-        )
+        return _total(map_chunks(function, data, *per_subject))
+    import dask
+
+    tasks = _on_blocks(_total, function, data, per_subject)
+    while len(tasks) > 1:
+        tasks = [
+            dask.delayed(_total)(tasks[start : start + 8]) for start in range(0, len(tasks), 8)
+        ]
+    return tasks[0].compute()
+
+
+def _total(terms: Iterable[Any]) -> Any:
+    return reduce(add, terms)
+
+
+def _on_blocks(
+    collect: Callable, function: Callable, data: FunctionalData, per_subject: tuple
+) -> list[Any]:
+    """One Dask task per block of subjects: it runs where the block lives, and only results travel."""
     import dask
 
     sizes = next(c.values.chunks[0] for c in data.channels if hasattr(c.values, "chunks"))
-    shared = dask.delayed(function, traverse=False)
+    shared = dask.delayed(partial(_on_block, collect, function), traverse=False)
     tasks, start = [], 0
-    for size in sizes:
+    for size in filter(None, sizes):
         rows = slice(start, start := start + size)
         block = data[rows]
         shell = block.with_channels([replace(c, values=None) for c in block.channels])
         values = [channel.values for channel in block.channels]
-        extras = [array[rows] for array in per_subject]
-        tasks.append(dask.delayed(_map_block)(shared, shell, values, extras))
-    return [result for results in dask.compute(*tasks) for result in results]
+        tasks.append(shared(shell, values, [array[rows] for array in per_subject]))
+    return tasks
 
 
-def _map_block(
-    function: Callable[..., Result], shell: FunctionalData, values: list[Any], extras: list[Any]
-) -> list[Result]:
+def _on_block(
+    collect: Callable,
+    function: Callable,
+    shell: FunctionalData,
+    values: list[Any],
+    extras: list[Any],
+) -> Any:
     channels = [replace(c, values=v) for c, v in zip(shell.channels, values, strict=True)]
-    return list(map_chunks(function, shell.with_channels(channels), *extras))
+    return collect(map_chunks(function, shell.with_channels(channels), *extras))

@@ -82,6 +82,17 @@ def _maps(summary: Summary, domain: dict[str, Any], slopes: dict[str, Any]) -> l
 
 def _tuning(summary: Summary) -> Panel:
     path = summary.path
+    if path["parameter"] == "member":
+        dots = series(
+            100 * np.array(path["errors"]), np.arange(len(path["errors"]))[::-1], style="points"
+        )
+        return panel(
+            "Members, with their weights",
+            "Cross-validated error, %",
+            "",
+            [dots],
+            rows=path["values"][::-1],
+        )
     order = np.argsort(path["values"])
     x, errors = np.array(path["values"])[order], 100 * np.array(path["errors"])[order]
     style = "points" if path["parameter"] == "candidate" else "both"

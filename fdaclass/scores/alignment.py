@@ -1,6 +1,7 @@
 """Any shape of data, on any grid, as one complete table on the training grid."""
 
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import prod
 from typing import Self
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.channels import Array, Channel, Gridded, Visits
+from ..data.chunks import slices
 from ..data.container import FunctionalData
 from .completion import FactorModel, fit_gridded
 from .covariates import Covariates
@@ -25,6 +27,16 @@ class Table:
     values: Array
     """Subjects x the points of all channels, complete, in the user's units."""
     covariates: Array
+
+    def take(self, rows: slice) -> "Table":
+        return Table(self.values[rows], self.covariates[rows])
+
+    def runs(self) -> list[slice]:
+        """Runs of subjects few enough to be expanded into thousands of features each."""
+        return slices(len(self.values), max(4096, self.values.shape[1]), 2**22)
+
+    def chunks(self) -> Iterator["Table"]:
+        return map(self.take, self.runs())
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,19 @@
 """Everything that one fit knows about its training data."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Callable
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any, TypeVar
 
 import numpy as np
 
 from ...data.channels import Array
-from ...data.chunks import map_chunks
+from ...data.chunks import map_chunks, sum_chunks
 from ...data.container import FunctionalData
 from ...data.labels import class_priors
 from ...scores.alignment import Aligner, Table
 from ...scores.geometry import Geometry
-from ...scores.projection import BasisMaker
+from ...scores.projection import BasisMaker, View
 from .folds import bounded_sample, make_folds
 
 Result = TypeVar("Result")
@@ -70,6 +70,16 @@ class Study:
         """What turns log posteriors under the training shares into those under the priors."""
         return np.log(self.priors / self.shares)
 
+    @cached_property
+    def rank(self) -> int:
+        """How many dimensions the functions span."""
+        return self.bases.directions(View("fpca"), self.rows, len(self.rows)).shape[1]
+
+    @property
+    def few_dimensions(self) -> bool:
+        """Whether there are so few that any choice of scores would only add noise."""
+        return bool(self.rank <= np.log(len(self.rows)))
+
     def smallest_class(self) -> str:
         label = self.classes.tolist()[self.counts.argmin()]
         return f"class {label!r}, which has {self.counts.min()} subjects"
@@ -79,22 +89,22 @@ class Study:
         weights = (self.priors / np.bincount(labels, minlength=self.n_classes).clip(1))[labels]
         return weights / weights.sum()
 
-    def stream(self, function: Callable[[Table, Array], Result]) -> Iterable[Result]:
-        """`function(table, labels)` on every subject, a chunk at a time."""
+    def total(self, function: Callable[[Table, Array], Result]) -> Result:
+        """The sum of `function(table, labels)` over all subjects, a chunk at a time."""
         if self.whole:
-            return [function(self.table, self.labels)]
+            return function(self.table, self.labels)
         task = partial(_on_table, function, self.aligner)
-        return map_chunks(task, self.aligner.place(self.data), self.all_labels)
+        return sum_chunks(task, self.aligner.place(self.data), self.all_labels)
 
     def gather(self, function: Callable[[Table], Array]) -> Array:
         """`function(table)` for every subject, stacked."""
-        return np.concatenate(list(self.stream(lambda table, _: function(table))))
+        if self.whole:
+            return function(self.table)
+        task = partial(_on_table, function, self.aligner)
+        return np.concatenate(list(map_chunks(task, self.aligner.place(self.data))))
 
 
 def _on_table(
-    function: Callable[[Table, Array], Result],
-    aligner: Aligner,
-    chunk: FunctionalData,
-    labels: Array,
+    function: Callable[..., Result], aligner: Aligner, chunk: FunctionalData, *labels: Array
 ) -> Result:
-    return function(aligner.table(chunk), labels)
+    return function(aligner.table(chunk), *labels)

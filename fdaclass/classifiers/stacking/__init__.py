@@ -1,0 +1,1 @@
+"""The members of AutoClassifier, and how they are weighted."""

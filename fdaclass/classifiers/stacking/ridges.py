@@ -1,0 +1,104 @@
+"""Ridge members: tuned on the study's sample, then fitted to all the data."""
+
+from dataclasses import dataclass
+from functools import partial, reduce
+from operator import add
+
+import numpy as np
+from scipy.special import softmax
+
+from ...data.channels import Array
+from ...scores.alignment import Table
+from ...scores.features import Features
+from ..engine.calibration import fit_temperature
+from ..engine.folds import Split, bounded_sample
+from ..engine.study import Study
+from ..numerics import ridge
+from ..numerics.ridge import NormalEquations, RidgeRule, kernel_rows
+
+EXACT = 4000
+LANDMARKS = 2000
+"""Past `EXACT` subjects, the fit lies in the span of this many, and its cost grows linearly."""
+
+
+@dataclass(frozen=True)
+class TunedRidge:
+    view: str
+    rate: float
+    penalty: float
+    temperature: float
+    duals: Array
+    held_out: Array
+    """Class probabilities of the study's held-out rows: rows x classes."""
+
+    @classmethod
+    def fit(
+        cls, study: Study, view: str, products: Array, curved: bool, folds: list[Split] | None
+    ) -> "TunedRidge":
+        rate, norms = ridge.usual_rate(products) if curved else 0.0, products.diagonal()
+        targets = np.eye(study.n_classes)[study.labels]
+        fits, duals = ridge.held_out_fits(
+            ridge.kernel(products, norms, norms, rate), targets, folds
+        )
+        fits = fits if folds else fits[:, study.held_out]
+        losses = np.square(fits - targets[study.held_out]).sum(axis=(1, 2))
+        best = np.argmax(losses <= losses.min() * (1 + 1e-3))
+        labels = study.labels[study.held_out]
+        temperature = fit_temperature(fits[best].T, labels, study.weights(labels))
+        held_out = softmax(fits[best] / temperature, axis=1)
+        return cls(view, rate, float(ridge.PENALTIES[best]), temperature, duals[best], held_out)
+
+    def rule(self, landmarks: Array, duals: Array, intercept: Array | None = None) -> RidgeRule:
+        intercept = ridge.INTERCEPT * duals.sum(axis=0) if intercept is None else intercept
+        intercept, duals = intercept / self.temperature, duals / self.temperature
+        if self.rate == 0:
+            return RidgeRule(self.view, self.rate, None, landmarks.T @ duals, intercept)
+        return RidgeRule(self.view, self.rate, landmarks, duals, intercept)
+
+
+def refit(
+    study: Study, tuned: list[TunedRidge], features: Features, views: dict[str, Array]
+) -> list[RidgeRule]:
+    """The members' rules from all subjects; `views` are those of the study's sample."""
+    if study.whole or not tuned:
+        return [member.rule(views[member.view], member.duals) for member in tuned]
+    n = len(study.data)
+    rows = (
+        np.arange(n)
+        if n <= EXACT
+        else bounded_sample(study.all_labels, None, LANDMARKS, study.seed)
+    )
+    table = study.aligner.table(study.aligner.place(study.data[rows].in_memory()))
+    parts = [features(part) for part in table.chunks()]
+    views = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    grams = [kernel_rows(views[m.view], views[m.view], m.rate) for m in tuned]
+    if n <= EXACT:
+        targets = np.eye(study.n_classes)[study.all_labels]
+        duals = [
+            ridge.exact_duals(g, targets, m.penalty) for m, g in zip(tuned, grams, strict=True)
+        ]
+        return [m.rule(views[m.view], dual) for m, dual in zip(tuned, duals, strict=True)]
+    sums = study.total(partial(_sums, tuned, features, views, study.n_classes))
+    rules = []
+    for member, gram, equations in zip(tuned, grams, sums, strict=True):
+        intercept, duals = equations.solve(gram, member.penalty)
+        rules.append(member.rule(views[member.view], duals, intercept))
+    return rules
+
+
+def _sums(
+    tuned: list[TunedRidge],
+    features: Features,
+    landmarks: dict[str, Array],
+    n_classes: int,
+    table: Table,
+    labels: Array,
+) -> Array:
+    """Each member's normal equations, in an array so that chunks add member by member."""
+
+    def of_rows(rows: slice) -> Array:
+        views, targets = features(table.take(rows)), np.eye(n_classes)[labels[rows]]
+        kernels = (kernel_rows(views[m.view], landmarks[m.view], m.rate) for m in tuned)
+        return np.array([NormalEquations.of(kernel, targets) for kernel in kernels])
+
+    return reduce(add, map(of_rows, table.runs()))

@@ -1,0 +1,62 @@
+"""NumPy's .npy, which stays on disk, and .npz."""
+
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from ..container import FunctionalData
+from .request import MAX_ARRAY_BYTES, Contents, Request, check_size, damage
+
+
+def read(request: Request) -> Contents:
+    with damage("NumPy arrays of numbers or text"):
+        if request.path.suffix.lower() == ".npy":
+            stored = np.lib.format.open_memmap(request.path, "r")
+        else:
+            stored = np.lib.npyio.NpzFile(request.path)
+    if isinstance(stored, np.ndarray):
+        request.takes_only()
+        return FunctionalData(stored), None
+    request.takes_only("label", "group", "value", "id", "t")
+    with stored:
+        check_size(sum(member.file_size for member in stored.zip.infolist()), MAX_ARRAY_BYTES)
+        return _from_archive(stored, request)
+
+
+def _from_archive(archive: Any, request: Request) -> Contents:
+    def part(given: str | None, *usual: str) -> Any:
+        if given and given not in archive.files:
+            raise ValueError(f"It has no array {given!r}. Choose one of {archive.files[:12]}.")
+        found = [
+            name
+            for name in archive.files
+            if name == given or (given is None and name.lower() in usual)
+        ]
+        return _load(archive, found[0]) if found else None
+
+    parts = {name: part(name) for name in request.value}
+    only = archive.files[0] if len(archive.files) == 1 else None
+    values = parts if len(parts) > 1 else part(next(iter(parts), only), "x", "values")
+    if values is None:
+        raise ValueError(
+            f"It has no array 'X'. Name the one to use, of {archive.files[:12]}, with value=."
+        )
+    channel_axis = 1 if str(part(None, "kind")) == "multichannel" else part(None, "channel_axis")
+    data = FunctionalData(
+        values,
+        part(request.t, "grid", "t"),
+        None if channel_axis is None else int(channel_axis),
+        ids=part(request.id, "id", "ids"),
+        groups=part(request.group, "group", "groups"),
+    )
+    return data, part(request.label, "y", "label", "labels")
+
+
+def _load(archive: Any, name: str) -> np.ndarray:
+    with damage("NumPy arrays of numbers or text"), archive.zip.open(f"{name}.npy") as member:
+        np.lib.format.read_magic(member)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+        if prod(shape) * dtype.itemsize > archive.zip.getinfo(f"{name}.npy").file_size:
+            raise ValueError(f"array {name!r} claims more bytes than it has")
+        return archive[name]

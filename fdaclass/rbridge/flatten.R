@@ -1,0 +1,213 @@
+# Any R object of functional data as plain lists, double arrays and text.
+#
+# This one file serves the R package, through reticulate, and Python, through rpy2. Neither
+# carries R's NA, factors or vectors of length one safely, so none of those leave here.
+
+abort <- function(...) stop(paste0(...), call. = FALSE)
+
+need <- function(package, x) {
+  if (!requireNamespace(package, quietly = TRUE)) {
+    abort("An object of class ", class(x)[1], " needs install.packages(\"", package, "\").")
+  }
+}
+
+# Factors and text are refused: their codes would pass for numbers.
+as_doubles <- function(x, what = "x") {
+  if (inherits(x, c("Date", "POSIXt"))) x <- as.numeric(as.POSIXct(x)) / 86400
+  if (inherits(x, "difftime")) x <- as.numeric(x, units = "days")
+  if (!is.numeric(x) && !is.logical(x)) {
+    abort(what, " holds ", if (is.factor(x)) "a factor" else typeof(x), ", but must hold numbers.")
+  }
+  if (is.double(x) && is.array(x) && !is.object(x)) {
+    return(x)
+  }
+  array(as.double(x), if (is.null(dim(x))) length(x) else dim(x))
+}
+
+as_text <- function(x) {
+  text <- as.character(x)
+  if (is.double(x) && !is.object(x)) text <- sprintf("%.15g", x)
+  text <- as.list(enc2utf8(text))
+  text[is.na(x)] <- list(NULL)
+  text
+}
+
+flat_column <- function(x) {
+  if (is.character(x) || is.factor(x) || is.logical(x)) as_text(x) else as_doubles(as.vector(x) + 0)
+}
+
+flat_covariate <- function(x) {
+  if (inherits(x, c("Date", "POSIXt", "difftime"))) as_doubles(x) else flat_column(x)
+}
+
+gridded <- function(values, grid = NULL, channel_axis = NULL, columns = NULL) {
+  if (!is.null(grid)) {
+    grid <- unname(lapply(if (is.list(grid)) grid else list(grid), as_doubles, "grid"))
+  }
+  list(
+    values = as_doubles(values), grid = grid, channel_axis = channel_axis,
+    columns = if (is.null(grid) && !is.null(columns)) as_text(columns)
+  )
+}
+
+visits <- function(values, times) {
+  if (!identical(unname(lengths(values)), unname(lengths(times)))) {
+    abort("The values and times of x differ in length. Give one time for each value.")
+  }
+  list(
+    values = as_doubles(unlist(values, use.names = FALSE)),
+    times = as_doubles(do.call(c, unname(times)), "The list of times"),
+    counts = as_doubles(lengths(values))
+  )
+}
+
+flat <- function(part, ids = NULL) {
+  structure(list(parts = list(part), ids = ids), class = "functional_data")
+}
+
+# Enough points for the basis, and more between knots that crowd together.
+fd_grid <- function(basis) {
+  even <- seq(basis$rangeval[1], basis$rangeval[2], length.out = max(101, 4 * basis$nbasis + 1))
+  if (!basis$type %in% c("bspline", "polygonal")) {
+    return(even)
+  }
+  knots <- sort(unique(c(basis$rangeval, basis$params)))
+  if (min(diff(knots)) >= 2 * (even[2] - even[1])) {
+    return(even)
+  }
+  steps <- max(4, ceiling(100 / (length(knots) - 1)))
+  stats::approx(knots, n = steps * (length(knots) - 1) + 1)$y
+}
+
+flatten_fd <- function(x) {
+  need("fda", x)
+  smooth <- if (inherits(x, "fd")) x else if (inherits(x, "fdSmooth")) x[["fd"]] else x[["Wfdobj"]]
+  grid <- fd_grid(smooth$basis)
+  values <- if (inherits(x, "monfd")) {
+    stats::predict(x, grid)
+  } else if (inherits(x, "posfd")) {
+    fda::eval.posfd(grid, smooth)
+  } else {
+    fda::eval.fd(grid, smooth)
+  }
+  sizes <- c(dim(smooth$coefs), 1, 1)[2:3]
+  values <- aperm(array(values, c(length(grid), sizes)), c(2, 3, 1))
+  flat(gridded(values, grid, 1L), dimnames(smooth$coefs)[[2]])
+}
+
+flatten_tf <- function(x) {
+  need("tf", x)
+  grid <- tf::tf_arg(x)
+  values <- tf::tf_evaluations(x)
+  if (is.list(grid)) {
+    return(flat(visits(values, grid), names(x)))
+  }
+  values[lengths(values) == 0] <- list(rep(NA_real_, length(grid)))
+  flat(gridded(do.call(rbind, values), grid), names(x))
+}
+
+flatten_array <- function(x, grid, channel_axis) {
+  if (is.null(dim(x))) x <- matrix(x, 1, dimnames = list(NULL, names(x)))
+  if (!is.null(channel_axis)) channel_axis <- as.integer(channel_axis) - 1L
+  flat(gridded(x, grid, channel_axis, if (length(dim(x)) == 2) colnames(x)), rownames(x))
+}
+
+is_scalar <- function(x) is.atomic(x) && length(x) == NROW(x)
+
+# Named functions become channels, and vectors beside them covariates.
+flatten_terms <- function(terms, ids = NULL) {
+  scalar <- vapply(terms, is_scalar, logical(1))
+  if (all(scalar)) abort("No term holds functions. Give one that is a matrix or a functional object.")
+  each <- lapply(terms[!scalar], flatten)
+  parts <- do.call(c, lapply(each, `[[`, "parts"))
+  covariates <- do.call(c, unname(lapply(each, `[[`, "covariates")))
+  own <- Filter(Negate(is.null), lapply(each, `[[`, "ids"))
+  if (any(vapply(own, function(o) setequal(o, own[[1]]) && !identical(o, own[[1]]), TRUE))) {
+    abort("The terms name the same subjects in different orders. Put them in one order.")
+  }
+  structure(list(
+    parts = parts, ids = if (is.null(ids) && length(own)) own[[1]] else ids,
+    covariates = c(covariates, lapply(terms[scalar], flat_covariate))
+  ), class = "functional_data")
+}
+
+frame_ids <- function(x) if (.row_names_info(x) > 0) rownames(x)
+
+flatten_frame <- function(x, grid) {
+  if (!all(vapply(x, is_scalar, logical(1)))) {
+    return(flatten_terms(as.list(x), frame_ids(x)))
+  }
+  columns <- Map(as_doubles, x, paste0("Column '", names(x), "'"))
+  values <- matrix(as.double(unlist(columns, use.names = FALSE)), nrow(x))
+  flat(gridded(values, grid, columns = names(x)), frame_ids(x))
+}
+
+# Subjects go along the first axis. `channel_axis` counts from 1, as R does.
+flatten <- function(x, grid = NULL, channel_axis = NULL) {
+  if (inherits(x, "AsIs")) class(x) <- setdiff(class(x), "AsIs")
+  if (is.data.frame(x) && is.null(channel_axis) && (is.null(grid) || all(vapply(x, is_scalar, TRUE)))) {
+    return(flatten_frame(x, grid))
+  }
+  if (is.atomic(x) && length(x)) {
+    return(flatten_array(x, grid, channel_axis))
+  }
+  if (!is.null(grid) || !is.null(channel_axis)) {
+    abort("grid and channel_axis are for arrays; a ", class(x)[1], " brings its own. Leave them out.")
+  }
+  if (isS4(x)) flatten_s4(x) else flatten_list(x)
+}
+
+flatten_s4 <- function(x) {
+  switch(class(x)[1],
+    funData = flat(gridded(x@X, x@argvals), dimnames(x@X)[[1]]),
+    irregFunData = flat(visits(x@X, x@argvals), names(x@X)),
+    multiFunData = flatten_terms(stats::setNames(x@.Data, attr(x, "names"))),
+    refuse(x)
+  )
+}
+
+flatten_list <- function(x) {
+  is <- function(...) inherits(x, c(...))
+  if (is("functional_data")) {
+    x
+  } else if (is("fd", "fdSmooth", "monfd", "posfd")) {
+    flatten_fd(x)
+  } else if (is("fdata2d", "fdata")) {
+    flat(gridded(x$data, x$argvals), dimnames(x$data)[[1]])
+  } else if (is("fds", "fts", "sfts")) {
+    flat(gridded(t(as.matrix(x$y)), x$x), colnames(x$y))
+  } else if (is("tf")) {
+    flatten_tf(x)
+  } else if (is("ldata", "mfdata")) {
+    flatten_terms(unclass(x)[names(x) != "df"]) # `df` holds the response: a formula names covariates
+  } else if (is.object(x) || !is.list(x) || !length(x)) {
+    refuse(x)
+  } else if (all(c("Ly", "Lt") %in% names(x))) {
+    flat(visits(x$Ly, x$Lt), if (is.null(x$Lid)) names(x$Ly) else unlist(x$Lid))
+  } else {
+    flatten_terms(x)
+  }
+}
+
+refuse <- function(x) {
+  hint <- switch(class(x)[1],
+    fdPar = "It holds smoothing settings, not curves: pass what smooth.basis() returns.",
+    pca.fd = "It holds components, not curves: pass the fd object that it came from.",
+    "Give a matrix, an array, a data frame or a functional object; see ?functional_data."
+  )
+  abort("x is of class ", class(x)[1], ", which holds no functions to classify. ", hint)
+}
+
+# What Python's `rbridge.flat.from_flat` reads.
+to_python <- function(x) {
+  x <- flatten(x)
+  names <- names(x$parts)
+  covariates <- x$covariates
+  list(
+    parts = unname(x$parts),
+    names = if (!is.null(names) && all(nzchar(names))) as_text(names),
+    ids = if (!is.null(x$ids)) as_text(x$ids),
+    groups = x$groups,
+    covariates = if (length(covariates)) covariates
+  )
+}
