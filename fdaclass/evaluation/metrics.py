@@ -104,7 +104,7 @@ def performance(trials: list[Trial], design: Design) -> dict[str, float]:
         lower, upper = _interval(value, se, design)
         row |= {name: value, f"{name}_se": se, f"{name}_lower": lower, f"{name}_upper": upper}
     return row | {
-        "seconds": float(np.mean([trial.seconds for trial in trials])) if trials else np.nan
+        "seconds": float(np.median([trial.seconds for trial in trials])) if trials else np.nan
     }
 
 

@@ -1,20 +1,20 @@
-"""What `flatten.R` gives, as a `FunctionalData`. It needs neither rpy2 nor R."""
+"""Between `FunctionalData` and the plain lists of `flatten.R`. This needs neither rpy2 nor R."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..data.channels import Array
-from ..data.container import FunctionalData
+from ..data.channels import Array, Channel, Visits, as_times, from_observations
+from ..data.container import FunctionalData, as_channels
 
 
 def from_flat(flat: dict[str, Any]) -> FunctionalData:
-    parts = [_part(part) for part in flat["parts"]]
-    values = dict(zip(flat["names"], parts, strict=True)) if flat["names"] else None
-    if values is None:
-        values = FunctionalData.from_channels([c for part in parts for c in part.channels])
-    covariates = {name: column(values) for name, values in (flat["covariates"] or {}).items()}
+    parts = [FunctionalData.from_channels(_channels(part)) for part in flat["parts"]]
+    values: Any = FunctionalData.from_channels([c for part in parts for c in part.channels])
+    if flat["names"]:
+        values = dict(zip(flat["names"], parts, strict=True))
+    covariates = {name: column(each) for name, each in (flat["covariates"] or {}).items()}
     groups = None if flat["groups"] is None else column(flat["groups"])
     return FunctionalData(values, covariates=covariates or None, ids=flat["ids"], groups=groups)
 
@@ -24,12 +24,33 @@ def column(values: Any) -> Array:
     return np.array(values, dtype=object if isinstance(values, list) else float)
 
 
-def _part(part: dict[str, Any]) -> FunctionalData:
+def _channels(part: dict[str, Any]) -> list[Channel]:
     if "counts" in part:
-        cuts = np.cumsum(part["counts"]).astype(int)[:-1]
-        return FunctionalData.from_lists(
-            np.split(part["values"], cuts), np.split(part["times"], cuts)
-        )
+        subjects = np.repeat(np.arange(len(part["counts"])), part["counts"].astype(int))
+        times = as_times(part["times"], "The list of times")
+        return [from_observations(subjects, times, part["values"], len(part["counts"]))]
     if part["columns"] is not None:
-        return FunctionalData(pd.DataFrame(part["values"], columns=part["columns"], copy=False))
-    return FunctionalData(part["values"], part["grid"], part["channel_axis"])
+        return as_channels(pd.DataFrame(part["values"], columns=part["columns"], copy=False))
+    return as_channels(part["values"], part["grid"], part["channel_axis"])
+
+
+def to_flat(data: FunctionalData) -> dict[str, Any]:
+    """The arguments from which R builds the same data."""
+    parts = []
+    for channel in data.in_memory().channels:
+        if isinstance(channel, Visits):
+            seen = ~np.isnan(channel.times)
+            part = {
+                "values": channel.values[seen],
+                "times": channel.times[seen],
+                "counts": seen.sum(axis=1) * 1.0,
+            }
+        else:
+            part = {
+                "values": channel.values.astype(float),
+                "grid": channel.axes,
+                "columns": channel.columns,
+            }
+        parts.append(part | {"name": channel.name})
+    ids = data.ids if data.named else None
+    return {"parts": parts, "ids": ids, "groups": data.groups, "covariates": data.covariates}

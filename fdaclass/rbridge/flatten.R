@@ -5,9 +5,9 @@
 
 abort <- function(...) stop(paste0(...), call. = FALSE)
 
-need <- function(package, x) {
+need <- function(package) {
   if (!requireNamespace(package, quietly = TRUE)) {
-    abort("An object of class ", class(x)[1], " needs install.packages(\"", package, "\").")
+    abort("This needs the package ", package, ". Run install.packages(\"", package, "\").")
   }
 }
 
@@ -80,7 +80,7 @@ fd_grid <- function(basis) {
 }
 
 flatten_fd <- function(x) {
-  need("fda", x)
+  need("fda")
   smooth <- if (inherits(x, "fd")) x else if (inherits(x, "fdSmooth")) x[["fd"]] else x[["Wfdobj"]]
   grid <- fd_grid(smooth$basis)
   values <- if (inherits(x, "monfd")) {
@@ -96,7 +96,7 @@ flatten_fd <- function(x) {
 }
 
 flatten_tf <- function(x) {
-  need("tf", x)
+  need("tf")
   grid <- tf::tf_arg(x)
   values <- tf::tf_evaluations(x)
   if (is.list(grid)) {
@@ -203,9 +203,12 @@ to_python <- function(x) {
   x <- flatten(x)
   names <- names(x$parts)
   covariates <- x$covariates
+  if (length(covariates) && (is.null(names(covariates)) || !all(nzchar(names(covariates))))) {
+    abort("x is a list with unnamed vectors. For curves of unequal lengths, give list(Ly =, Lt =).")
+  }
   list(
     parts = unname(x$parts),
-    names = if (!is.null(names) && all(nzchar(names))) as_text(names),
+    names = if (!is.null(names) && all(nzchar(names)) && !anyDuplicated(names)) as_text(names),
     ids = if (!is.null(x$ids)) as_text(x$ids),
     groups = x$groups,
     covariates = if (length(covariates)) covariates

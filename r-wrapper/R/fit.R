@@ -1,0 +1,115 @@
+python_names <- c(
+  fqda = "FQDA", fdnn = "FDNN", func_qd = "QD", func_nb = "NB", rkhs_logistic = "RKHSLogistic",
+  func_logistic = "FunctionalLogistic", func_centroid = "Centroid", func_knn = "KNN",
+  auto_classifier = "AutoClassifier"
+)
+
+python_name <- function(method) {
+  if (!is.character(method) || length(method) != 1 || !method %in% c(python_names, names(python_names))) {
+    abort("There is no method ", deparse1(method), ". Use one of ", toString(names(python_names)), ".")
+  }
+  if (method %in% python_names) method else python_names[[method]]
+}
+
+# The languages order classes differently, so priors cross by name.
+python_parameters <- function(parameters, classes) {
+  parameters <- do.call(given, parameters)
+  priors <- parameters[["priors"]]
+  if (!is.null(priors)) {
+    if (is.null(names(priors)) && length(priors) == length(classes)) names(priors) <- classes
+    parameters$priors <- as.list(priors)
+  }
+  parameters
+}
+
+fit_model <- function(method, arguments, call) {
+  if (is.name(arguments$x)) abort("x is missing. Give functions and labels, or a formula and data.")
+  about_data <- c("x", "y", "data", "grid", "groups")
+  input <- do.call(read_input, arguments[about_data], quote = TRUE)
+  parameters <- arguments[!names(arguments) %in% about_data]
+  parameters$random_state <- seed_or_draw(parameters$random_state)
+  parameters <- python_parameters(parameters, levels(droplevels(input$y)))
+  packed <- python("fit", method = method, parameters = parameters, x = to_python(input$x), y = as_text(input$y))
+  new_fit(packed, input$y[0], c(input, list(call = call)))
+}
+
+# `labels` is an empty factor with the levels that predictions take.
+new_fit <- function(packed, labels, training = NULL) {
+  fit <- list(
+    method = packed$method, state = packed$state, labels = labels,
+    classes = intersect(levels(labels), packed$classes),
+    namespace = topenv() # reading a saved fit then loads the package, and with it the methods
+  )
+  structure(c(fit, training), class = "fdaclass")
+}
+
+#' Predict classes, probabilities or sets
+#'
+#' @param object A fit.
+#' @param newdata Functions, on any grid; for a fit by formula, a data frame or named list.
+#' @param type `"class"`, `"prob"` or `"set"`.
+#' @param grid For a matrix or an array on another grid than the training one.
+#' @param level How often a set should hold the true class. Coverage is approximate, because the
+#'   same out-of-fold scores chose the tuning.
+#' @param by_class Whether that should hold within each class.
+#' @param ... For `fitted()`, passed to `predict()`. Otherwise an error.
+#' @return A factor; or a matrix, numeric or logical, with a column for each class of the training
+#'   data in the order of the levels. `fitted()` predicts the training data.
+#' @examples
+#' meat <- load_tecator()
+#' fit <- fqda(fat ~ spectrum, meat[1:150, ])
+#' predict(fit, meat[151:153, ])
+#' predict(fit, meat[151:153, ], type = "prob")
+#' table(fitted(fit))
+#' @export
+predict.fdaclass <- function(object, newdata, type = "class", ..., grid = NULL, level = 0.9, by_class = FALSE) {
+  no_extras(...)
+  if (missing(newdata)) abort("newdata is missing. For the training data, use fitted().")
+  if (!isTRUE(type %in% c("class", "prob", "set"))) {
+    abort("type = ", deparse1(type), " is not valid. Use \"class\", \"prob\" or \"set\".")
+  }
+  x <- new_input(object$design, newdata, grid)
+  sets <- if (type == "set") list(level = level, by_class = isTRUE(by_class))
+  found <- python("predict", state = object$state, x = to_python(x), sets = sets)
+  if (type == "class") {
+    winners <- found$classes[max.col(found$values, "first")]
+    return(factor(winners, levels(object$labels), ordered = is.ordered(object$labels)))
+  }
+  values <- found$values[, match(object$classes, found$classes), drop = FALSE]
+  dimnames(values) <- list(x$ids, object$classes)
+  values
+}
+
+#' @rdname predict.fdaclass
+#' @importFrom stats fitted predict
+#' @export
+fitted.fdaclass <- function(object, ...) {
+  if (is.null(object[["x"]])) abort("A model read from a file holds no training data. Use predict().")
+  object$design <- NULL
+  predict(object, object$x, ...)
+}
+
+#' Refit with other arguments
+#'
+#' @param object A fit.
+#' @param formula Changes to the formula, as in [stats::update.formula()].
+#' @param ... Arguments to change. `NULL` restores a default.
+#' @return A new fit.
+#' @examples
+#' meat <- load_tecator()
+#' update(fqda(fat ~ spectrum, meat), n_components = 4)
+#' @importFrom stats update
+#' @export
+update.fdaclass <- function(object, formula = NULL, ...) {
+  if (is.null(object$call)) abort("A model read from a file cannot be updated. Fit it again.")
+  if (!is.null(formula)) {
+    if (is.null(object$design)) abort("This fit has no formula. Change `x` instead.")
+    object$call$x <- stats::update.formula(object$design$formula, formula)
+  }
+  call <- as.list(object$call)
+  call[[1]] <- call("::", quote(fdaclass), as.name(names(which(python_names == object$method))))
+  changes <- match.call(expand.dots = FALSE)$...
+  if ("data" %in% names(changes)) call$y <- NULL
+  call[names(changes)] <- changes
+  eval(as.call(call), parent.frame())
+}

@@ -1,0 +1,1 @@
+../../fdaclass/rbridge/flatten.R

@@ -1,0 +1,158 @@
+new_model <- function(maker, ...) {
+  model <- list(maker = maker, arguments = given(...))
+  structure(model, text = python("describe_model", model = model), class = "fdaclass_model")
+}
+
+as_model <- function(model) {
+  c(unclass(if (inherits(model, "fdaclass_model")) model else simulation_model(model)))
+}
+
+#' Models whose Bayes risk is known
+#'
+#' Equally likely classes of random functions on the unit interval, square or cube, with
+#' independent scores on one basis. `hyperrectangle_model()` and `sobolev_model()` lie in the two
+#' parameter spaces of Wang, Shang, Cao and Liu.
+#'
+#' @param name The paper's Model 1 to 6, `"2d"` or `"3d"`.
+#' @param noise The standard deviation of a normal measurement error.
+#' @param visits The fewest and the most random times at which a curve is seen.
+#' @param basis `"fourier"`, `"cosine"`, or a list of functions of one vector per axis.
+#' @param scores For each class, a list of distributions by their SciPy names and arguments, such
+#'   as `list("norm", mean, sd)`, `list("t", df)` or `list("expon", 0, 1 / rate)`.
+#' @param n_axes 1, 2 or 3.
+#' @param nu1,nu2 The smoothness of the classes, and of their difference.
+#' @param separation The size of that difference.
+#' @param n_terms The number of Fourier functions.
+#' @return A model for [sample_model()] and [simulation_study()].
+#' @examples
+#' simulation_model(1)
+#' kl_model(list(function(t) t), list(list(list("norm", 0, 1)), list(list("t", 3))))
+#' hyperrectangle_model(nu1 = 1.5)
+#' sobolev_model()
+#' @export
+simulation_model <- function(name, noise = NULL, visits = NULL) {
+  new_model("model", name = as.character(name), noise = noise, visits = visits)
+}
+
+#' @rdname simulation_model
+#' @export
+kl_model <- function(basis, scores, n_axes = NULL, noise = NULL, visits = NULL) {
+  scores <- unname(lapply(scores, function(class) unname(lapply(class, unname))))
+  new_model("KLModel", basis = unname(basis), scores = scores, n_axes = n_axes, noise = noise, visits = visits)
+}
+
+#' @rdname simulation_model
+#' @export
+hyperrectangle_model <- function(nu1 = NULL, nu2 = NULL, separation = NULL, n_terms = NULL) {
+  new_model("hyperrectangle", nu1 = nu1, nu2 = nu2, separation = separation, n_terms = n_terms)
+}
+
+#' @rdname simulation_model
+#' @export
+sobolev_model <- function(nu1 = NULL, nu2 = NULL, separation = NULL, n_terms = NULL) {
+  new_model("sobolev", nu1 = nu1, nu2 = nu2, separation = separation, n_terms = n_terms)
+}
+
+#' @export
+print.fdaclass_model <- function(x, ...) {
+  cat(attr(x, "text"), "\n", sep = "")
+  invisible(x)
+}
+
+#' Sample from a model, and classify as well as is possible
+#'
+#' @param model A [simulation_model()], or the name of one.
+#' @param n_per_class,n_points The subjects of each class, and the points of each axis.
+#' @param x Functions from the model.
+#' @inheritParams fqda
+#' @return `sample_model()` gives a list of `x` and `y`, `bayes_predict()` a factor, and
+#'   `bayes_risk()` the least possible error.
+#' @examples
+#' drawn <- sample_model(1, n_per_class = 500, n_points = 20)
+#' mean(bayes_predict(1, drawn$x) != drawn$y)
+#' bayes_risk(1)
+#' @export
+sample_model <- function(model, n_per_class = NULL, n_points = NULL, random_state = NULL) {
+  options <- given(n_per_class = n_per_class, n_points = n_points, random_state = seed_or_draw(random_state))
+  from_python(python("sample", model = as_model(model), options = options))
+}
+
+#' @rdname sample_model
+#' @export
+bayes_predict <- function(model, x) {
+  probabilities <- python("bayes_proba", model = as_model(model), x = to_python(x))
+  factor(max.col(probabilities, "first"), seq_len(ncol(probabilities)))
+}
+
+#' @rdname sample_model
+#' @export
+bayes_risk <- function(model, n_points = NULL) {
+  python("bayes_risk", model = as_model(model), n_points = n_points)
+}
+
+#' Excess risk over sample sizes, grids and classifiers
+#'
+#' @param models A [simulation_model()] or the name of one, or a list of these.
+#' @param classifiers As `models` in [compare_classifiers()]; `"fqda"` by default.
+#' @param n_per_class,n_points One number or several.
+#' @param repetitions How many samples are drawn for each combination.
+#' @param n_test The test subjects of each class.
+#' @inheritParams fqda
+#' @return A data frame of errors and excess risks with standard errors, with a `plot()` method.
+#' @examples
+#' simulation_study(1, n_per_class = c(25, 100), n_points = 10, repetitions = 3)
+#' @export
+simulation_study <- function(models, classifiers = NULL, n_per_class = NULL, n_points = NULL,
+                             repetitions = NULL, n_test = NULL, random_state = NULL) {
+  if (inherits(models, "fdaclass_model")) models <- list(model = models)
+  if (is.null(names(models))) names(models) <- if (is.list(models)) seq_along(models) else models
+  options <- given(
+    n_per_class = n_per_class, n_points = n_points, repetitions = repetitions, n_test = n_test,
+    n_jobs = 1, random_state = seed_or_draw(random_state)
+  )
+  as_results(python("study", models = lapply(models, as_model), classifiers = specifications(classifiers, 1:2), options = options))
+}
+
+#' Minimax rates, and the sizes that attain them
+#'
+#' The orders in the theorems of Wang, Shang, Cao and Liu, with every unknown constant set to one:
+#' the excess risk, the critical sampling frequency, the number of scores and the network's size.
+#' `paper_network()` gives the arguments of [fdnn()] for the network of their section 6.1.
+#'
+#' @param n,n_per_class The subjects of the smaller class.
+#' @param n_points The points of each curve; whole curves by default.
+#' @param nu1,nu2 The smoothness of the classes, and of their difference.
+#' @param method `"fqda"` or `"fdnn"`.
+#' @return A number, or a list of arguments of [fdnn()].
+#' @examples
+#' minimax_rate(100, 20)
+#' critical_frequency(100)
+#' optimal_truncation(100)
+#' unlist(network_orders(1e6))
+#' str(paper_network(100, 50))
+#' @export
+minimax_rate <- function(n, n_points = NULL, nu1 = NULL, nu2 = NULL, method = NULL) {
+  order_of("minimax_rate", environment())
+}
+
+#' @rdname minimax_rate
+#' @export
+critical_frequency <- function(n, nu1 = NULL, method = NULL) order_of("critical_frequency", environment())
+
+#' @rdname minimax_rate
+#' @export
+optimal_truncation <- function(n, n_points = NULL, nu1 = NULL, nu2 = NULL, method = NULL) {
+  order_of("optimal_truncation", environment())
+}
+
+#' @rdname minimax_rate
+#' @export
+network_orders <- function(n, n_points = NULL, nu1 = NULL, nu2 = NULL) order_of("network_orders", environment())
+
+#' @rdname minimax_rate
+#' @export
+paper_network <- function(n_per_class, n_points) order_of("from_paper", environment())
+
+order_of <- function(name, arguments) {
+  python("formula", name = name, options = do.call(given, as.list(arguments)))
+}

@@ -1,0 +1,101 @@
+"""R's objects and R's own results, through rpy2 and the real packages."""
+
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import GRID, curves, same
+from rpy2.robjects import FloatVector, globalenv, r
+
+import fdaclass as fc
+
+pytestmark = pytest.mark.xdist_group("r")
+
+X, Y = curves()
+SMOOTH = """
+growth <- fda::growth
+heights <- cbind(growth$hgtm, growth$hgtf)
+sex <- factor(rep(c("boy", "girl"), c(39, 54)), c("girl", "boy"))
+smooth <- fda::smooth.basis(growth$age, heights, fda::create.bspline.basis(c(1, 18), 12))
+"""
+
+
+def put(name, values):
+    globalenv[name] = r.array(FloatVector(np.ravel(values, "F")), FloatVector(np.shape(values)))
+
+
+def test_an_fd_object_is_evaluated_by_fda():
+    r(SMOOTH)
+    data = fc.rbridge.from_r(r("smooth"))
+    put("grid", data.grid)
+    same(data.values, np.array(r("t(fda::eval.fd(c(grid), smooth$fd))")))
+    assert data.ids[0] == "boy01"
+
+
+def test_both_languages_give_the_same_probabilities(tmp_path):
+    r(SMOOTH)
+    names = {"FQDA": "fqda", "FDNN": "fdnn", "QD": "func_qd", "NB": "func_nb"}
+    fits = ", ".join(f"{py} = p(fdaclass::{name})" for py, name in names.items())
+    script = f"""{SMOOTH}
+    p <- function(f) predict(f(smooth$fd, sex, random_state = 7), smooth$fd, "prob")[, "girl"]
+    write.csv(data.frame({fits}), "found.csv")
+    fdaclass::write_model(fdaclass::fqda(smooth, sex, random_state = 7), "model")"""
+    subprocess.run(["Rscript", "-e", script], cwd=tmp_path, check=True)
+    found = pd.read_csv(tmp_path / "found.csv")
+    for name in names:
+        model = getattr(fc, name)(random_state=7).fit(r("smooth$fd"), r("sex"))
+        same(model.predict_proba(r("smooth$fd"))[:, 1], found[name])
+    same(fc.load(tmp_path / "model").predict_proba(r("smooth"))[:, 1], found["FQDA"])
+
+
+def test_missing_values_and_arrays_cross_intact():
+    same(fc.rbridge.from_r(r("matrix(c(1L, NA, 3:6), 2)")).values, [[1, 3, 5], [np.nan, 4, 6]])
+    same(
+        fc.rbridge.from_r(r("array(1:24, 2:4)")).values,
+        np.arange(1, 25).reshape(2, 3, 4, order="F"),
+    )
+    with pytest.raises(ValueError, match="missing label.*row 1"):
+        fc.QD().fit(X[:4], r("factor(c('a', NA, 'b', 'b'))"))
+    with pytest.raises(ValueError, match="fdPar"):
+        fc.rbridge.from_r(r("fda::fdPar(fda::create.bspline.basis())"))
+
+
+@pytest.mark.parametrize(("classes", "gap"), [(2, 0.6), (2, 20), (3, 0.6)])
+def test_firth_equals_brglm2(classes, gap):
+    values, y = curves(90, classes=classes, gap=gap, noise=0.3)
+    model = fc.RKHSLogistic(3).fit(fc.FunctionalData(values, GRID), y)
+    put("x", values[:, np.searchsorted(GRID, model.points_)])
+    put("y", y)
+    control = "type = 'AS_mean', epsilon = 1e-12, maxit = 5000"
+    if classes == 2:
+        fit = f"glm(c(y) ~ x, binomial, method = brglm2::brglmFit, {control})"
+    else:
+        fit = f"brglm2::brmultinom(factor(y) ~ x, {control})"
+    same(model.estimates_, np.array(r(f"rbind(coef({fit}))")))
+
+
+def test_r_files(tmp_path):
+    put("x", X)
+    globalenv["folder"] = str(tmp_path)
+    r("""
+    d <- data.frame(who = rep(1:30, 2), case = rep(c("a", "b"), 30), age = 1:60)
+    d$first <- x
+    d$second <- x[, 1:5]
+    save(d, file = file.path(folder, "frame.RData"))
+    saveRDS(list(curves = x, kind = factor(d$case)), file.path(folder, "list.rds"))
+    saveRDS(data.frame(id = c(row(x)), t = c(col(x)), value = c(x), label = d$case), file.path(folder, "long.rds"))
+    """)
+    for name in ("list.rds", "long.rds"):
+        data, y = fc.read(tmp_path / name)
+        same(data.values, X)
+        assert y.tolist() == ["a", "b"] * 30
+    with pytest.raises(ValueError, match="several sets of functions: first, second"):
+        fc.read(tmp_path / "frame.RData")
+    data, y = fc.read(tmp_path / "frame.RData", "case", "who", value="first", covariates="age")
+    assert data.describe().endswith("covariates age; 30 groups") and y[1] == "b"
+    with pytest.raises(ValueError, match="names no single part"):
+        fc.read(tmp_path / "list.rds", label="stop('evaluated')")
+    (tmp_path / "bad.rds").write_text("text")
+    with pytest.raises(ValueError, match="bad.rds"):
+        fc.read(tmp_path / "bad.rds")

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from helpers import curves, same
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.decomposition import PCA
+
+import fdaclass as fc
+from fdaclass.classifiers.engine.study import Study
+from fdaclass.data.channels import Visits
+from fdaclass.scores.bases import Axis
+from fdaclass.scores.filters import fit_banks, pooled_responses
+from fdaclass.scores.projection import BASES, View
+from fdaclass.scores.sparse import fit_visits
+
+T = np.linspace(0, 1, 401) ** 1.2
+
+
+def study_of(values, y, grid=None):
+    return Study(
+        fc.FunctionalData(values, grid), np.unique(y), y, priors=None, cv=3, seed=0, size=999
+    )
+
+
+def correlations(a, b):
+    return np.abs([np.corrcoef(u, v)[0, 1] for u, v in zip(a.T, b.T, strict=True)])
+
+
+@pytest.mark.parametrize("basis", ["fourier", "cosine", "spline"])
+def test_bases_are_orthonormal_on_an_uneven_grid(basis):
+    axis = Axis(T)
+    same(axis.functions(basis, 9).T @ axis.projector(basis, 9, 0), np.eye(9), 1e-3)
+
+
+def test_derivative_scores_match_calculus():
+    axis, wave = Axis(T), np.sin(2 * np.pi * T)
+    same(wave @ axis.projector("fourier", 3, 1), [0, 2 * np.pi / 2**0.5, 0], 1e-2)
+    same(wave @ axis.projector("fourier", 3, 2), [0, 0, -4 * np.pi**2 / 2**0.5], 0.1)
+
+
+@pytest.mark.parametrize("n", [30, 200], ids=["gram", "covariance"])
+def test_learned_bases_match_scikit_learn(n):
+    values, y = curves(n, 850 + 200 * T[::4])
+    study = study_of(values, y, T[::4])
+    weighted = values * np.sqrt(Axis(T[::4]).weights)
+    ours = [study.bases.basis(View(name), study.rows, 4).scores for name in ("fpca", "pls")]
+    same(correlations(ours[0], PCA(4, svd_solver="full").fit_transform(weighted)), 1)
+    same(correlations(ours[1], PLSRegression(4, scale=False).fit(weighted, y).x_scores_), 1)
+
+
+@pytest.mark.parametrize("basis", BASES)
+@pytest.mark.parametrize("derivative", [0, 1])
+def test_one_product_gives_the_scores_of_a_volume(basis, derivative):
+    study = study_of(np.random.default_rng(0).normal(size=(20, 6, 5, 4)), np.arange(20) % 2)
+    found = study.bases.basis(View(basis, derivative), study.rows, 5)
+    same(found.projection(found.size)(study.table), found.scores)
+
+
+def test_rounding_adds_no_rank():
+    data, y = fc.simulation.model(1).sample()
+    for values in (data.values, data.values.round(6), (data.values + 100).astype(np.float32)):
+        assert study_of(values, y).rank == 3
+
+
+def test_sparse_scores_are_the_conditional_expectation():
+    rng = np.random.default_rng(0)
+    times, effects = rng.random((1500, 4)), rng.normal(size=(1500, 2))
+    values = 3 + effects[:, :1] + effects[:, 1:] * times + rng.normal(0, 0.3, times.shape)
+    model = fit_visits(visits := Visits.compact(values, times))
+    assert model.noise == pytest.approx(0.09, rel=0.1)
+    design = np.stack([np.ones_like(times), times], axis=-1)
+    gram = design.swapaxes(1, 2) @ design + 0.09 * np.eye(2)
+    best = np.linalg.solve(gram, design.swapaxes(1, 2) @ (values - 3)[..., None])[..., 0]
+    expected = 3 + best[:, :1] + best[:, 1:] * model.axes[0]
+    assert np.abs(model.complete(visits) - expected).mean() < 0.04
+
+
+def test_filters_match_a_literal_convolution():
+    values = curves(5)[0]
+    bank = fit_banks([values], np.random.default_rng(0))[1]
+    padded = np.pad(values[0], 4 * bank.dilation, mode="edge")
+    windows = [padded[i : i + 9 * bank.dilation : bank.dilation] for i in range(41)]
+    responses = np.array(windows) @ bank.weights
+    counts = [(responses > level).sum(axis=0) for level in bank.thresholds]
+    literal = np.concatenate([responses.max(axis=0), responses.min(axis=0), *counts])
+    same(pooled_responses([values], [bank])[0][0], literal, 1e-4)

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from helpers import curves, error, same
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.model_selection import KFold, LeaveOneOut, cross_val_predict
+
+import fdaclass as fc
+from fdaclass.classifiers.numerics import ridge
+from fdaclass.classifiers.stacking import ridges
+
+X, Y = curves(30)
+GRAM, TARGETS = ridge.kernel_rows(X, X, 0.01), np.eye(2)[Y]
+
+
+@pytest.mark.parametrize("splitter", [LeaveOneOut(), KFold(3)])
+def test_held_out_fits_equal_literal_refits(splitter):
+    folds = list(splitter.split(X)) if isinstance(splitter, KFold) else None
+    literal = KernelRidge(alpha=ridge.PENALTIES[4], kernel="precomputed")
+    expected = cross_val_predict(literal, GRAM + ridge.INTERCEPT, TARGETS, cv=splitter)
+    same(ridge.held_out_fits(GRAM, TARGETS, folds)[0][4], expected)
+
+
+def test_landmarks_come_close_to_the_exact_fit(monkeypatch):
+    monkeypatch.setattr(fc.AutoClassifier, "_tuning_rows", 100)
+    values, y = curves(400)
+    exact = fc.AutoClassifier("ridge").fit(values, y).predict_proba(X)
+    monkeypatch.setattr(ridges, "EXACT", 200)
+    monkeypatch.setattr(ridges, "LANDMARKS", 200)
+    assert np.abs(fc.AutoClassifier("ridge").fit(values, y).predict_proba(X) - exact).mean() < 0.03
+
+
+def test_shifted_patterns_go_to_the_filters():
+    rng, y = np.random.default_rng(0), np.arange(240) % 2
+    t = np.arange(200) - rng.integers(20, 180, (240, 1))
+    values = np.exp(-((t / 5) ** 2)) * np.sign(t) * (2 * y[:, None] - 1) + rng.normal(
+        0, 0.1, t.shape
+    )
+    model = fc.AutoClassifier().fit(values[:40], y[:40])
+    assert error(model, values[40:], y[40:]) < 0.05
+    assert "filters" in max(model.weights_, key=model.weights_.get)
+    assert sum(model.weights_.values()) == pytest.approx(1)
+
+
+def test_skewed_scores_go_to_the_network():
+    model = fc.AutoClassifier().fit(*fc.simulation.model(6).sample())
+    assert max(model.weights_, key=model.weights_.get).startswith("FDNN")

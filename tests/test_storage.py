@@ -1,0 +1,100 @@
+import json
+import pickle
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import curves, same
+from sklearn.model_selection import KFold
+
+import fdaclass as fc
+from fdaclass.classifiers.engine import storage
+
+X, Y = curves()
+STORED = Path(__file__).with_name("stored")
+
+
+@pytest.fixture
+def path(tmp_path):
+    fc.FQDA().fit(X, Y).save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def rewrite(path, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members["model.json"] = change(members["model.json"].decode())
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def test_stored_models_predict_as_they_did(kind):
+    expected = pd.read_csv(STORED / "format-1" / "predictions.csv")[kind.__name__]
+    model = fc.load(STORED / "format-1" / f"{kind.__name__}.fdaclass")
+    same(model.predict_proba(pd.read_csv(STORED / "curves.csv"))[:, 1], expected, 1e-4)
+    assert model.summary().counts.sum() == 30 and len(model.panels()) == 4
+
+
+def test_parameters_and_attributes_survive(kind, tmp_path):
+    model = kind(priors={"a": 0.3, "é": 0.7}, cv=KFold(3), random_state=np.random.RandomState(0))
+    model.fit(X, np.array(["a", "é"], dtype=object)[Y]).save(tmp_path / "model")
+    for loaded in (fc.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+        assert vars(loaded).keys() == vars(model).keys() and loaded.priors == model.priors
+        assert loaded.predict(X).tolist() == model.predict(X).tolist()
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda p: p.write_bytes(p.read_bytes()[:2000]), "truncated"),
+        (lambda p: p.write_bytes(pickle.dumps(X)), "not an fdaclass model"),
+        (lambda p: p.write_bytes(b""), "not an fdaclass model"),
+        (
+            lambda p: rewrite(p, lambda t: json.dumps(json.loads(t) | {"version": 99})),
+            "version 99, newer",
+        ),
+        (lambda p: rewrite(p, lambda t: t.replace('"Discriminant"', '"eval"')), "damaged"),
+        (lambda p: rewrite(p, lambda t: t.replace('"seed_"', '"predict"')), "damaged"),
+    ],
+)
+def test_bad_files_say_what_is_wrong(path, damage, message):
+    damage(path)
+    with pytest.raises(ValueError, match=message):
+        fc.load(path)
+
+
+def test_a_failed_save_leaves_the_earlier_file(path, monkeypatch):
+    def fail(file, content):
+        file.write(b"half")
+        raise OSError("No space left on device")
+
+    before = path.read_bytes()
+    monkeypatch.setattr(storage, "write", fail)
+    with pytest.raises(OSError, match="No space"):
+        fc.QD().fit(X, Y).save(path)
+    assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
+
+
+def test_fuzzed_bytes_are_refused_or_harmless(path):
+    rng, clean, expected = (
+        np.random.default_rng(0),
+        path.read_bytes(),
+        fc.load(path).predict_proba(X),
+    )
+    for position in rng.integers(len(clean), size=300):
+        path.write_bytes(clean[:position] + rng.bytes(1) + clean[position + 1 :])
+        try:
+            model = fc.load(path)
+        except ValueError as refusal:
+            assert path.name in str(refusal)
+        else:
+            same(model.predict_proba(X), expected, 0)
+
+
+def test_an_oversized_file_is_refused_unread(path, monkeypatch):
+    monkeypatch.setattr(storage, "MAX_BYTES", 100)
+    with pytest.raises(ValueError, match="over the limit"):
+        fc.load(path)
