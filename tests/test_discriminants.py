@@ -13,6 +13,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
 import fdaclass as fc
+from fdaclass.classifiers.knn import _smallest
 from fdaclass.classifiers.numerics.discriminant import log_densities, whiteners
 from fdaclass.classifiers.numerics.moments import Moments
 
@@ -150,3 +151,9 @@ def test_calibration_recovers_known_probabilities():
 def test_separable_data_do_not_give_certainty():
     values, y = curves(20, gap=30)
     assert np.median(fc.FQDA().fit(values, y).predict_proba(values).max(axis=1)) < 0.99
+
+
+@pytest.mark.parametrize(("size", "count"), [(30, 30), (1003, 1), (1003, 41)])
+def test_the_nearest_neighbours_are_those_of_a_full_sort(size, count):
+    distances = np.random.default_rng(0).random((50, size))
+    assert (_smallest(distances, count) == np.argsort(distances)[:, :count]).all()

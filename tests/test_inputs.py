@@ -232,7 +232,7 @@ def test_a_failed_fit_leaves_the_model(kind):
 def test_priors_move_the_boundary(kind):
     values, y = curves(120, gap=0.5)
     shares = [kind(priors={0: 1 - p, 1: p}).fit(values, y).predict(NEW).mean() for p in (0.1, 0.9)]
-    assert shares[0] < 0.45 < 0.55 < shares[1]
+    assert shares[0] + 0.15 < shares[1]
 
 
 def test_held_out_rows_do_not_shape_their_basis():

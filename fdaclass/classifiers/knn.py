@@ -46,9 +46,19 @@ class Neighbours:
 
 def _smallest(distances: Array, count: int) -> Array:
     """The columns of each row's smallest entries, in increasing order."""
-    columns = np.argpartition(distances, count - 1, axis=1)[:, :count]
-    order = np.argsort(np.take_along_axis(distances, columns, 1), axis=1)
-    return np.take_along_axis(columns, order, 1)
+    n, size = distances.shape
+    columns = np.broadcast_to(np.arange(size), (n, size))
+    if (depth := int(np.sqrt(size / count))) > 3:
+        # They lie in the `count` bundles with the smallest minima, and minima are cheap.
+        width = size // depth
+        minima = distances[:, : depth * width].reshape(n, depth, width).min(axis=1)
+        bundles = np.argpartition(minima, count - 1, axis=1)[:, None, :count]
+        members = (bundles + width * np.arange(depth)[:, None]).reshape(n, -1)
+        columns = np.hstack([members, columns[:, depth * width :]])
+        distances = distances.ravel().take(columns + size * np.arange(n)[:, None])
+    best = np.argpartition(distances, count - 1, axis=1)[:, :count]
+    order = np.argsort(np.take_along_axis(distances, best, 1), axis=1)
+    return np.take_along_axis(columns, np.take_along_axis(best, order, 1), 1)
 
 
 class KNN(ScoreClassifier):

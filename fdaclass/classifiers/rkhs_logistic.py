@@ -24,6 +24,7 @@ from .numerics.separation import separation_kind
 from .on_scores import along
 
 MOST_POINTS = 12
+CALIBRATION_ROWS = 1000
 Z_95 = 1.959963984540054
 
 
@@ -95,12 +96,19 @@ class RKHSLogistic(Classifier):
         self.cv = cv
         self.random_state = random_state
 
+    def _study(self, *arguments: Any) -> Study:
+        study = super()._study(*arguments)
+        if self.min_gain is not None or len(self._counts(study)) == 1:  # folds only calibrate
+            held = np.cumsum([len(test) for _, test in study.folds])
+            study.folds = study.folds[: 1 + np.searchsorted(held, CALIBRATION_ROWS)]
+        return study
+
     def _search(self, study: Study, trains: list[Array], shortlist: int) -> Iterator[Step]:
         geometry = study.geometry
         values = (study.table.values - geometry.mean) * _scales(study)
         weights = np.array([np.bincount(rows, minlength=len(values)) for rows in trains], float)
         base = self._problem(study, study.table.covariates, study.labels, weights, np.empty(0))
-        return search(values, base, self._limits(study), shortlist)
+        return search(values, base, self._limits(study), shortlist, exact=len(trains) == 1)
 
     def _limits(self, study: Study) -> Array | None:
         """The bound on the coefficient of each standardised point."""

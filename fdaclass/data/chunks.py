@@ -32,7 +32,7 @@ def map_chunks(
     width = sum(prod(channel.shape[1:]) for channel in data.channels)
     return (
         function(data[rows].in_memory(), *(array[rows] for array in per_subject))
-        for rows in slices(len(data), width)
+        for rows in slices(len(data), width, max(CHUNK_VALUES, 16 * width))
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from . import frames
 from .channels import (
@@ -337,7 +338,7 @@ class FunctionalData:
 
 def as_channels(values: Any, grid: Any = None, channel_axis: int | None = None) -> list[Channel]:
     """Split an array, a frame or a dict of them into channels."""
-    if isinstance(values, Mapping):
+    if isinstance(values, Mapping) and not issparse(values):
         named: list[Channel] = []
         for name, part in values.items():
             channels = as_channels(part, grid, channel_axis)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from .container import FunctionalData, as_channels
 
@@ -20,7 +21,7 @@ def as_functional(X: Any) -> FunctionalData:
         return from_r(X)
     if "skfda" in packages:
         return _from_skfda(X)
-    if isinstance(X, pd.DataFrame | Mapping):
+    if isinstance(X, pd.DataFrame | Mapping) and not issparse(X):
         return FunctionalData(X)
     return FunctionalData.from_channels(as_channels(X))
 

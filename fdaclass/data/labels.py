@@ -31,7 +31,9 @@ def as_labels(y: Any, data: FunctionalData) -> Array:
 
         y = labels_from_r(y)
     if not isinstance(y, pd.Series | pd.DataFrame):
-        y = np.atleast_1d(pd.Series(y) if isinstance(y, list) and np.ndim(y) == 1 else y)
+        y = np.atleast_1d(
+            np.asarray(pd.Series(y) if isinstance(y, list) and np.ndim(y) == 1 else y)
+        )
     labels = np.asarray(data.aligned(y, "y"))
     if labels.shape[1:] == (1,):
         from sklearn.exceptions import DataConversionWarning

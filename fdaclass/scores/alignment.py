@@ -83,7 +83,7 @@ class Domain:
             given, columns, has_grid = channel.grid, channel.columns, channel.axes is not None
             ordered = channel.ascending()
             mask = np.flatnonzero(replace(channel, values=unseen[None]).ascending().values)
-            if len(given) == 1 and np.isnan(channel.values[:, ~unseen]).mean() > 0.5:
+            if len(given) == 1 and _seen_share(channel.values, unseen) < 0.5:
                 ordered, mask = channel.as_visits(), mask[:0]
         model = fit_gridded(ordered) if isinstance(ordered, Gridded) else fit_visits(ordered)
         return cls(channel.name, model, given, has_grid, columns, mask)
@@ -163,6 +163,10 @@ class Domain:
         for rows in self.model.chunks(channel.take(gaps)):
             values[gaps[rows]] = self.model.complete(channel.take(gaps[rows]))
         return values
+
+
+def _seen_share(values: Array, unseen: Array) -> float:
+    return (values.size - np.count_nonzero(np.isnan(values))) / (len(values) * (~unseen).sum())
 
 
 @dataclass(frozen=True)

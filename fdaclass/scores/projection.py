@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..data.channels import Array
+from ..data.chunks import slices
 from .alignment import Table
 from .bases import FIXED_BASES
 from .geometry import Geometry
@@ -27,7 +28,10 @@ class Projection:
     offset: Array
 
     def __call__(self, table: Table) -> Array:
-        return _with_covariates(table, table.values @ self.weights - self.offset)
+        values, scores = table.values, -self.offset
+        for part in slices(values.shape[1], len(values), 2**21):  # bounds the cast to doubles
+            scores = scores + values[:, part] @ self.weights[part]
+        return _with_covariates(table, scores)
 
 
 @dataclass(frozen=True)

@@ -59,5 +59,5 @@ def network_orders(
         "n_components": scores,
         "width": scores * depth,
         "max_nonzero": scores * depth**2,
-        "weight_bound": scores ** (nu2 / 2) * (depth**2 if dense else 1),
+        "weight_bound": scores ** (nu2 / 2) * (depth ** (2 / (1 + nu2)) if dense else 1),
     }

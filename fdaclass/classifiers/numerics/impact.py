@@ -10,6 +10,10 @@ from ...data.chunks import slices
 from .logistic import Problem, State, with_reference
 
 TOLERANCE = 1e-4
+SEPARATED = 0.15
+"""The mean log loss under which classes count as nearly separated."""
+WIDE_BUDGET = 30_000
+"""Points times subjects that are then refitted at each step."""
 
 
 @dataclass(frozen=True)
@@ -53,38 +57,42 @@ def score_statistics(values: Array, squares: Array, problem: Problem, state: Sta
     return statistics
 
 
-def search(values: Array, base: Problem, limits: Array | None, shortlist: int) -> Iterator[Step]:
+def search(
+    values: Array, base: Problem, limits: Array | None, shortlist: int, exact: bool = False
+) -> Iterator[Step]:
     """Add points one at a time, until none is left that adds anything.
 
     The score statistic ranks all points; the best few are refitted, and compared by their
-    unpenalised likelihood. `limits` bounds each point's coefficient.
+    unpenalised likelihood. `limits` bounds each point's coefficient. An `exact` search, of one
+    model, also settles near ties, and refits far more points once the classes are nearly
+    separated, where the statistic no longer ranks them.
     """
     searches, squares = np.arange(len(base.weights)), np.square(values)
-    problem = base
-    start = np.zeros((len(searches), len(base.targets), base.design.shape[1]))
-    state = problem.solve(start, TOLERANCE, 25)[0]
+    problem, n_odds = base, len(base.targets)
+    state = problem.solve(np.zeros((len(searches), n_odds, base.design.shape[1])), TOLERANCE, 25)[0]
     while True:
         statistics = score_statistics(values, squares, problem, state)
-        count = min(shortlist, int((statistics >= 0).sum(axis=1).min()))
-        if count == 0:
+        count = shortlist
+        if exact and state.log_likelihood[0] > -SEPARATED * min(len(values), 400):
+            count = max(count, WIDE_BUDGET // (len(values) * n_odds**2))
+        if not (count := min(count, int((statistics >= 0).sum(axis=1).min()))):
             return
-        tried = np.argpartition(-statistics, count - 1, axis=1)[:, :count]
-        tried, parent = np.sort(tried).ravel(), np.repeat(searches, count)
+        tried = np.sort(np.argpartition(-statistics, count - 1, axis=1)[:, :count]).ravel()
+        parent = np.repeat(searches, count)
         wider = replace(
             problem,
             design=np.concatenate([problem.design[parent], values.T[tried, None]], axis=1),
             weights=problem.weights[parent],
             bound=None if limits is None else np.c_[problem.bound[parent], limits[tried]],
         )
-        start = np.concatenate(
-            [state.coefficients, np.zeros_like(start[: len(searches), :, :1])], 2
-        )
+        start = np.pad(state.coefficients, [(0, 0), (0, 0), (0, 1)])
         fits = wider.solve(start[parent], TOLERANCE, 40)[0]
+        near = np.flatnonzero(fits.log_likelihood > fits.log_likelihood.max() - 3 * TOLERANCE**0.5)
+        if exact and len(near) > 1:
+            tried, wider, count = tried[near], wider.take(near), len(near)
+            fits = wider.solve(fits.coefficients[near], 1e-10, 100)[0]
         best = searches * count + fits.log_likelihood.reshape(-1, count).argmax(axis=1)
         gains = fits.log_likelihood[best] - state.log_likelihood
-        state = fits.take(best)
-        problem = replace(
-            problem, design=wider.design[best], bound=None if limits is None else wider.bound[best]
-        )
+        problem, state = wider.take(best), fits.take(best)
         scores = with_reference(state.coefficients @ problem.design)
         yield Step(tried[best], gains, state.coefficients, scores)

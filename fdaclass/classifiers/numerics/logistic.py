@@ -4,7 +4,7 @@ A design is models x terms x subjects. Coefficients are models x (classes - 1) x
 odds of each class against the first.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
@@ -72,6 +72,10 @@ class Problem:
     """A penalty for each term, which treats all classes alike."""
     bound: Array | None = None
     """The largest size of each term's coefficients: models x terms."""
+
+    def take(self, models: Array) -> "Problem":
+        bound = None if self.bound is None else self.bound[models]
+        return replace(self, design=self.design[models], weights=self.weights[models], bound=bound)
 
     def solve(self, start: Array, tolerance: float, steps: int) -> tuple[State, bool]:
         """Climb until a step promises less than `tolerance`; say whether that was reached."""

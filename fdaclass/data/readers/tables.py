@@ -108,6 +108,10 @@ def _grids(columns: Columns) -> dict[str, list[str]]:
     return {} if indicators else large
 
 
+def _whole(numbers: Array) -> Array:
+    return numbers == numbers.round()
+
+
 def _looks_like_ids(columns: Columns) -> bool:
     """A first column outside the grid that never repeats, and is text or whole numbers."""
     name, grids = columns.left[0], _grids(columns)
@@ -118,7 +122,7 @@ def _looks_like_ids(columns: Columns) -> bool:
         return True
     numbers = as_floats(column, columns.decimal)
     return bool(
-        (numbers % 1 == 0).all() and (grids or (len(numbers) > 3 and (np.diff(numbers) > 0).all()))
+        _whole(numbers).all() and (grids or (len(numbers) > 3 and (np.diff(numbers) > 0).all()))
     )
 
 
@@ -200,12 +204,15 @@ def _unnamed(columns: Columns, request: Request) -> Contents:
             "It has under three columns and no header. Name its columns in a first row."
         )
     middle = as_floats(frame[columns.left[len(columns.left) // 2]], columns.decimal)
-    counts, ucr = not (middle % 1 > 0).any(), request.path.suffix.lower() != ".csv"
+    counts, ucr = (
+        not (~_whole(middle) & ~np.isnan(middle)).any(),
+        request.path.suffix.lower() != ".csv",
+    )
     for end in (0, 0, -1):
         column = frame[columns.left[end]]
         if is_numeric(column):
             first = end == 0 and labels is None and request.label is None
-            whole = (as_floats(column, columns.decimal) % 1 == 0).all()
+            whole = _whole(as_floats(column, columns.decimal)).all()
             if (
                 not whole
                 or (column.nunique() == 1 and not (first and ucr))

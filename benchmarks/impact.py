@@ -1,0 +1,85 @@
+"""The search for impact points: against a refit at every point, and against scikit-fda."""
+
+import numpy as np
+import pandas as pd
+from common import over_splits, parser, real_sets, show
+
+import fdaclass as fc
+from fdaclass.classifiers.numerics.logistic import Problem, indicators
+
+STEPS, CASES = 4, 100
+
+
+def case(kind, seed):
+    rng, t, y = np.random.default_rng(seed), np.linspace(0, 1, 60), np.arange(100) % 2
+    if kind == "smooth":
+        X = rng.normal(size=(100, 8)) / np.arange(1, 9) @ np.cos(np.pi * np.outer(range(8), t))
+    else:
+        X = rng.normal(size=(100, 60)).cumsum(axis=1) / 8
+    size = 2.5 if kind == "separable" else 0.4
+    return X + size * y[:, None] * np.sin(rng.uniform(3, 12) * t + rng.uniform(0, 6)), y
+
+
+def log_likelihoods(X, y, chosen, extra):
+    """At Firth's estimate, for the chosen points with each of `extra` in turn."""
+    designs = np.array([np.c_[np.ones(len(y)), X[:, [*chosen, point]]].T for point in extra])
+    problem = Problem(designs, indicators(y, 2), np.ones((1, len(y))), firth=True)
+    return problem.solve(np.zeros((len(extra), 1, designs.shape[1])), 1e-10, 500)[0].log_likelihood
+
+
+def agreement():
+    rows = []
+    for kind in ("smooth", "rough", "separable"):
+        lost = []
+        for X, y in (case(kind, seed) for seed in range(CASES)):
+            fast = (
+                fc.RKHSLogistic(STEPS)
+                .fit(fc.FunctionalData(X, range(60)), y)
+                .points_.astype(int)
+                .tolist()
+            )
+            X, slow = (X - X.mean(axis=0)) / X.std(axis=0), []
+            for _ in range(STEPS):
+                others = np.setdiff1d(range(60), slow)
+                slow.append(others[log_likelihoods(X, y, slow, others).argmax()])
+            if fast != slow:
+                lost.append(
+                    np.subtract(*(log_likelihoods(X, y, p[:-1], p[-1:])[0] for p in (slow, fast)))
+                )
+        rows.append(
+            {
+                "Curves": kind,
+                "Same points, %": 100 - len(lost),
+                "Mean log likelihood lost otherwise": np.mean(lost or np.nan),
+                "Most lost": max(lost or [np.nan]),
+            }
+        )
+    show(f"{CASES} cases each, {STEPS} points", rows)
+
+
+def against_scikit_fda(folder):
+    import skfda
+    from skfda.ml.classification import LogisticRegression
+
+    results = []
+    for _, X, y, tests in real_sets(folder, ["curve"]):
+        if len(set(y)) == 2:
+            filled = (
+                pd.DataFrame(X.values).interpolate(axis=1, limit_direction="both").to_numpy(float)
+            )
+            theirs = over_splits(
+                LogisticRegression(max_features=5), skfda.FDataGrid(filled), y, tests
+            )
+            results.append([over_splits(fc.RKHSLogistic(), X, y, tests), theirs])
+    errors, times = np.mean(results, axis=0)[:, 0], np.sum(results, axis=0)[:, 1]
+    names = ["RKHSLogistic, tuned", "scikit-fda, 5 points"]
+    show(
+        f"The {len(results)} two-class sets of the panel",
+        {"Method": names, "Mean error, %": errors, "CPU seconds": times},
+    )
+
+
+if __name__ == "__main__":
+    folder = parser(__doc__).parse_args().data
+    agreement()
+    against_scikit_fda(folder)

@@ -1,0 +1,113 @@
+"""Tuning time beside scikit-fda and scikit-learn doing the same search, over the same folds."""
+
+from functools import partial
+
+import numpy as np
+import skfda
+from common import noisy_walks, seconds, show
+from skfda.ml.classification import LogisticRegression as ImpactPoints
+from skfda.preprocessing.dim_reduction import FPCA
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.neighbors import KernelDensity, KNeighborsClassifier
+from sklearn.pipeline import Pipeline
+
+import fdaclass as fc
+
+J = [1, 2, 3, 4, 5, 6, 8, 10, 15, 20]
+FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
+
+
+class KernelBayes(ClassifierMixin, BaseEstimator):
+    """NB from scikit-learn's kernel densities, since scikit-fda has none."""
+
+    def __init__(self, bandwidth=1.0):
+        self.bandwidth = bandwidth
+
+    def fit(self, X, y):
+        self.classes_ = np.unique(y)
+        self.densities_ = [
+            [
+                KernelDensity(bandwidth=self.bandwidth * x.std(), rtol=1e-4).fit(x[:, None])
+                for x in X[y == k].T
+            ]
+            for k in self.classes_
+        ]
+        return self
+
+    def predict(self, X):
+        logs = [
+            sum(d.score_samples(X[:, [j]]) for j, d in enumerate(own)) for own in self.densities_
+        ]
+        return self.classes_[np.argmax(logs, axis=0)]
+
+
+def search(classifier, components=J, **grid):
+    steps = Pipeline([("fpca", FPCA(n_components=2)), ("last", classifier)])
+    grid = {"fpca__n_components": components} | {f"last__{k}": v for k, v in grid.items()}
+    return GridSearchCV(steps, grid, cv=FOLDS)
+
+
+def contests(n):
+    """Each peer, with our classifiers that do its job."""
+    same, alphas = {"basis": "fpca", "cv": FOLDS}, np.logspace(-1, -7, 10)
+    yield (
+        "FPCA + QDA",
+        search(QuadraticDiscriminantAnalysis()),
+        {
+            "FQDA, full covariance": fc.FQDA(J, covariance="full", **same),
+            "QD": fc.QD(J, **same),
+            "FQDA, all tuned": fc.FQDA(cv=FOLDS),
+        },
+    )
+    yield (
+        "FPCA + kernel densities",
+        search(KernelBayes(), bandwidth=[0.3, 0.7]),
+        {"NB": fc.NB(J, bandwidth=[0.3, 0.7], **same)},
+    )
+    yield (
+        "FPCA + neighbours",
+        search(KNeighborsClassifier(), n_neighbors=[1, 5, 15, 41]),
+        {"KNN": fc.KNN(J, n_neighbors=[1, 5, 15, 41], **same)},
+    )
+    yield "FPCA + LDA", search(LinearDiscriminantAnalysis()), {"Centroid": fc.Centroid(J, **same)}
+    yield (
+        "FPCA + logistic",
+        search(LogisticRegression(max_iter=1000), [20], C=1 / (n * alphas)),
+        {"FunctionalLogistic": fc.FunctionalLogistic(20, alpha=alphas, **same)},
+    )
+    yield (
+        "LogisticRegression, 5 points",
+        ImpactPoints(max_features=5),
+        {"RKHSLogistic, 5 points": fc.RKHSLogistic(5), "RKHSLogistic, tuned": fc.RKHSLogistic()},
+    )
+
+
+def measure(model, X, y, new, truth):
+    time = seconds(partial(model.fit, X, y))
+    return time, 100 * np.mean(model.predict(new) != truth)
+
+
+def main():
+    for n, points in [(200, 150), (5000, 256)]:
+        (X, y), (new, truth), rows = noisy_walks(n, points), noisy_walks(5000, points, 1), []
+        for peer, theirs, ours in contests(n):
+            slow, their_error = measure(theirs, skfda.FDataGrid(X), y, skfda.FDataGrid(new), truth)
+            for name, model in ours.items():
+                fast, error = measure(model, X, y, new, truth)
+                rows.append(
+                    {"Ours": name, "Seconds": fast, "Error, %": error}
+                    | {
+                        "Peer": peer,
+                        "Its seconds": slow,
+                        "Its error, %": their_error,
+                        "Times faster": f"{slow / fast:.1f}",
+                    }
+                )
+        show(f"{n} x {points}", rows)
+
+
+if __name__ == "__main__":
+    main()
