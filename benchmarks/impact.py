@@ -23,7 +23,7 @@ def case(kind, seed):
 def log_likelihoods(X, y, chosen, extra):
     """At Firth's estimate, for the chosen points with each of `extra` in turn."""
     designs = np.array([np.c_[np.ones(len(y)), X[:, [*chosen, point]]].T for point in extra])
-    problem = Problem(designs, indicators(y, 2), np.ones((1, len(y))), firth=True)
+    problem = Problem(designs, indicators(y, 2), np.ones((len(extra), len(y))), firth=True)
     return problem.solve(np.zeros((len(extra), 1, designs.shape[1])), 1e-10, 500)[0].log_likelihood
 
 

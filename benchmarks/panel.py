@@ -57,9 +57,7 @@ def main():
     rows.loc["CPU seconds"] = times.sum().map("{:.1f}".format).reindex(rows.columns, fill_value="")
     show("Test error, %", rows.rename_axis("Set").reset_index())
     if arguments.hydra:
-        print(
-            f"MultiRocket-Hydra took {times['Hydra, this run'].sum():.0f} CPU seconds in this run.\n"
-        )
+        print(f"MultiRocket-Hydra took {times['Hydra, this run'].sum():.0f} CPU seconds.\n")
     if peers.isna().any(axis=None) and "AutoClassifier" in errors:
         means = [
             {

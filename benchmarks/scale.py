@@ -38,7 +38,8 @@ def volumes():
     ours, floor, peak = seconds(fit), seconds(lambda: flat @ flat.T), allocated(fit)
     return (
         "Fit 300 volumes of 79 x 95 x 68",
-        f"{ours:.1f} s: {ours / floor:.1f} times `X @ X.T`; {peak:.0f} MB allocated, for {X.nbytes / 1e6:.0f} MB of data",
+        f"{ours:.1f} s: {ours / floor:.1f} times `X @ X.T`; "
+        f"{peak:.0f} MB allocated, for {X.nbytes / 1e6:.0f} MB of data",
     )
 
 

@@ -16,7 +16,14 @@ seconds <- function(job) {
 
 invisible(fdnn(x[1:40, 1:50], y[1:40]))
 for (classifier in c(
-  fqda, fdnn, func_qd, func_nb, rkhs_logistic, func_logistic, func_centroid, func_knn,
+  fqda,
+  fdnn,
+  func_qd,
+  func_nb,
+  rkhs_logistic,
+  func_logistic,
+  func_centroid,
+  func_knn,
   auto_classifier
 )) {
   fit <- NULL

@@ -1,4 +1,4 @@
-"""Fit and predict times, peak memory and error of every classifier, by size, shape and interface."""
+"""The time, peak memory and error of every classifier, by size, shape and interface."""
 
 import subprocess
 import sys
@@ -85,7 +85,8 @@ def first_call():
     ours = of("library(fdaclass); fqda(fat ~ spectrum, load_tecator()) -> fit")
     floor = of("reticulate::import('sklearn') -> module")
     print(
-        f"An R process with one `fqda()` takes {ours:.2f} s: {ours / floor:.2f} times one that imports scikit-learn.\n"
+        f"An R process with one `fqda()` takes {ours:.2f} s: "
+        f"{ours / floor:.2f} times one that imports scikit-learn.\n"
     )
 
 

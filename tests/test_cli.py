@@ -10,14 +10,19 @@ from fdaclass.cli import main
 X, Y = curves()
 
 
+def run(command):
+    return main(command.split())
+
+
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     frame = pd.DataFrame(X, columns=GRID).assign(id=[f"=A{i}" for i in range(60)], age=range(60))
     frame.assign(kind=pd.Series(["+1 dose", "none"])[Y].to_numpy()).to_csv("data.csv", index=False)
     assert (
-        main(
-            "fit data.csv --label kind --covariates age --method fqda --set n_components=[3,4] --out model".split()
+        run(
+            "fit data.csv --label kind --covariates age "
+            "--method fqda --set n_components=[3,4] --out model"
         )
         == 0
     )
@@ -25,19 +30,19 @@ def folder(tmp_path, monkeypatch):
 
 def test_predictions_have_ids_and_stay_text(capsys):
     capsys.readouterr()
-    assert main("predict model data.csv --label kind".split()) == 0
+    assert run("predict model data.csv --label kind") == 0
     table = pd.read_csv(io.StringIO(capsys.readouterr().out))
     assert table["id"][0] == "'=A0" and set(table["class"]) == {"'+1 dose", "none"}
     expected = fc.load("model").predict_proba(fc.FunctionalData(X, covariates={"age": range(60)}))
     same(table[["p_+1 dose", "p_none"]], expected)
-    assert main("predict model data.csv --out found.csv".split()) == 0
+    assert run("predict model data.csv --out found.csv") == 0
     assert pd.read_csv("found.csv").equals(table)
 
 
 def test_compare_takes_the_example_or_a_file(capsys):
-    assert main("compare --method QD".split()) == 0
+    assert run("compare --method QD") == 0
     assert "Tecator: 193 subjects" in capsys.readouterr().out
-    assert main("compare data.csv --label kind --method QD --test data.csv".split()) == 0
+    assert run("compare data.csv --label kind --method QD --test data.csv") == 0
     assert "error %" in capsys.readouterr().out
 
 
@@ -57,7 +62,7 @@ def test_compare_takes_the_example_or_a_file(capsys):
 )
 def test_a_fault_is_one_line(command, message, capsys, tmp_path):
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    assert main(command.split()) == 1
+    assert run(command) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -84,7 +84,8 @@ def test_r_files(tmp_path):
     d$second <- x[, 1:5]
     save(d, file = file.path(folder, "frame.RData"))
     saveRDS(list(curves = x, kind = factor(d$case)), file.path(folder, "list.rds"))
-    saveRDS(data.frame(id = c(row(x)), t = c(col(x)), value = c(x), label = d$case), file.path(folder, "long.rds"))
+    long <- data.frame(id = c(row(x)), t = c(col(x)), value = c(x), label = d$case)
+    saveRDS(long, file.path(folder, "long.rds"))
     """)
     for name in ("list.rds", "long.rds"):
         data, y = fc.read(tmp_path / name)

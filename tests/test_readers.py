@@ -128,6 +128,8 @@ def test_dates_are_times(read, form):
         (WIDE.replace("s3,", "s3,1,"), "do not line up"),
         (WIDE.replace(str(VALUES[2, 4]), "oops"), "Line 4 has 'oops'"),
         (WIDE.replace(str(VALUES[2, 4]), '"1,234.5"'), "thousands"),
+        (WIDE + "Total" + ",1" * 10 + ",\n", "Line 10, 'Total', is a summary"),
+        ("1,0.5,#DIV/0!,0.1,0.7\n2,0.3,0.2,0.4,0.1\n", "Line 1 has '#DIV/0!'"),
         (WIDE + WIDE, "Line 10 repeats the header"),
         (WIDE.replace("852.5", "850.0"), "repeats the name"),
         (WIDE.replace("860.0", "86O.0"), "lies among the grid's"),
@@ -149,6 +151,11 @@ def test_the_cause_is_named(read, content, message):
 def test_labels_in_a_file_of_their_own(read, tmp_path):
     FRAME["label"].iloc[::-1].to_csv(tmp_path / "labels.csv")
     assert read(FRAME[GRID].to_csv(), label=tmp_path / "labels.csv")[1].tolist() == LABELS
+
+
+def test_accents_typed_either_way_are_one_label(read):
+    text = WIDE.replace(",a\n", ",e\u0301\n", 1).replace(",a\n", ",é\n")
+    assert read(text)[1].tolist() == ["é", "b"] * 4
 
 
 def test_ts(read):

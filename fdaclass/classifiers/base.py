@@ -99,15 +99,15 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         fitted._fit(*labelled(X, y, groups))
         for name in self._state():
             delattr(self, name)
-        vars(self).update(fitted._state())
+        self.__dict__.update(fitted._state())
         return self
 
     def _fit(self, data: FunctionalData, classes: Array, labels: Array) -> None:
         self.classes_, self.seed_ = classes, as_seed(self.random_state)
         study = self._study(data, classes, labels)
         choice = self._tune(study)
-        self.rule_ = self._refit(study, choice.setting)
-        vars(self).update({f"{name}_": value for name, value in choice.setting.items()})
+        self.rule_: Any = self._refit(study, choice.setting)
+        self.__dict__.update({f"{name}_": value for name, value in choice.setting.items()})
         held_out = study.labels[study.held_out]
         self.calibration_ = Calibration.fit(choice.scores, held_out, study.weights(held_out))
         self.aligner_, self.priors_ = study.aligner, study.priors

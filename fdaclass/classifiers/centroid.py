@@ -58,7 +58,7 @@ class Centroid(ScoreClassifier):
 
     def _limit(self, study: Study) -> tuple[float, str]:
         room = (study.counts - 1).sum() - study.n_covariates
-        return max(1, room), f"{study.counts.sum()} subjects"
+        return max(1, int(room)), f"{study.counts.sum()} subjects"
 
     def _fold_path(self, study: Study, fold: Fold, counts: list[int]) -> Path:
         rule = _fisher(study, Moments.of(fold.train, fold.labels, study.n_classes))

@@ -241,7 +241,8 @@ class FDNN(ViewClassifier):
         batch = self._batch([task] * count, setting, steps, study.seed)
         for _ in progress(range(steps), "Training networks", steps):
             batch.step()
-        return ScoreRule(projection, Ensemble(inputs, *batch.arrays(), order))
+        weights, shifts = batch.arrays()
+        return ScoreRule(projection, Ensemble(inputs, weights, shifts, order))
 
 
 def _output_order(study: Study) -> Array:

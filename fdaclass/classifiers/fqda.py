@@ -108,7 +108,7 @@ class FQDA(ScoreClassifier):
         if shape["ridge"] or shape["covariance"] == "diagonal":
             return np.inf
         subjects = study.counts.min() - 1 if not shape["shrinkage"] else (study.counts - 1).sum()
-        return max(1, subjects - study.n_covariates)
+        return max(1, int(subjects) - study.n_covariates)
 
     def _limit(self, study: Study) -> tuple[float, str]:
         shape = max(self._shapes(), key=partial(self._room, study))

@@ -19,7 +19,8 @@ BANDWIDTHS = (1.2, 0.75, 0.45, 0.25)
 def log_kernel_densities(sample: Array, points: Array, widths: Array, dtype: type) -> Array:
     """Normal kernel densities of each column: bandwidths x columns x points, up to a constant."""
     result = np.empty((len(widths), *points.shape[::-1]))
-    centres, points = sample.T.astype(dtype, order="C"), points.T.astype(dtype, order="C")
+    centres: Array = sample.T.astype(dtype, order="C")
+    points = points.T.astype(dtype, order="C")
     for rows in slices(points.shape[1], centres.size, 2**17):
         squares = np.square(points[:, rows, None] - centres[:, None])
         nearest = squares.min(axis=-1, keepdims=True)  # far from the sample, all terms underflow

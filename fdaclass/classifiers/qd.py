@@ -94,7 +94,7 @@ class QD(ViewClassifier):
         return self._class_axes(study, view, study.rows, count)[0].shape[1]
 
     def _limit(self, study: Study) -> tuple[float, str]:
-        return study.counts.min() - 1, study.smallest_class()
+        return int(study.counts.min()) - 1, study.smallest_class()
 
     def _paths(self, study: Study) -> Iterator[Path]:
         for view, counts in self._truncations(study):

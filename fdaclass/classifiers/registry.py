@@ -73,7 +73,7 @@ def read_model(file: IO[bytes], name: str) -> Classifier:
         model = CLASSIFIERS[content["method"]](**content["parameters"])
         if not all(key.endswith("_") and key[0] != "_" for key in content["state"]):
             raise ValueError("its state has a name that no fit has")
-        vars(model).update(content["state"])
+        model.__dict__.update(content["state"])
         with np.errstate(all="ignore"):  # a model whose parts disagree fails here, not later
             model.predict_set(model.aligner_.example())
             repr(model.summary())

@@ -103,6 +103,9 @@ class RKHSLogistic(Classifier):
             study.folds = study.folds[: 1 + np.searchsorted(held, CALIBRATION_ROWS)]
         return study
 
+    def _handicap(self, setting: Setting) -> float:
+        return 0.3 * setting.get("n_points", 0)
+
     def _search(self, study: Study, trains: list[Array], shortlist: int) -> Iterator[Step]:
         geometry = study.geometry
         values = (study.table.values - geometry.mean) * _scales(study)

@@ -94,7 +94,7 @@ def as_numbers(values: Any, argument: str) -> Any:
     if issparse(values):
         raise TypeError(f"{argument} is a sparse matrix. Pass a dense array, with NaN for gaps.")
     if np.ma.isMaskedArray(values):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     if not (is_dask(values) or isinstance(values, np.memmap)):
         try:
             values = np.asarray(values)
@@ -156,7 +156,7 @@ def from_observations(
     order = np.lexsort((times, subjects))
     counts = np.bincount(subjects, minlength=n_subjects)
     slots = np.arange(len(order)) - np.repeat(np.cumsum(counts) - counts, counts)
-    padded = np.full((2, n_subjects, max(1, counts.max())), np.nan)
+    padded = np.full((2, n_subjects, int(counts.max()) or 1), np.nan)
     padded[:, subjects[order], slots] = values[order], times[order]
     repeated = (np.diff(padded[1]) == 0) & (np.abs(np.diff(padded[0])) > 0)
     if repeated.sum() > len(order) / 4:  # a few are replicates; this many are several curves

@@ -8,6 +8,8 @@ from math import prod
 from operator import add
 from typing import Any, TypeVar
 
+import numpy as np
+
 from .container import FunctionalData
 
 Result = TypeVar("Result")
@@ -57,7 +59,7 @@ def _total(terms: Iterable[Any]) -> Any:
 def _on_blocks(
     collect: Callable, function: Callable, data: FunctionalData, per_subject: tuple
 ) -> list[Any]:
-    """One Dask task per block of subjects: it runs where the block lives, and only results travel."""
+    """One Dask task per block of subjects. It runs where the block lives; only results travel."""
     import dask
 
     sizes = next(c.values.chunks[0] for c in data.channels if hasattr(c.values, "chunks"))
@@ -66,7 +68,7 @@ def _on_blocks(
     for size in filter(None, sizes):
         rows = slice(start, start := start + size)
         block = data[rows]
-        shell = block.with_channels([replace(c, values=None) for c in block.channels])
+        shell = block.with_channels([replace(c, values=np.empty(0)) for c in block.channels])
         values = [channel.values for channel in block.channels]
         tasks.append(shared(shell, values, [array[rows] for array in per_subject]))
     return tasks

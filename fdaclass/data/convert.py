@@ -38,5 +38,5 @@ def _from_skfda(X: Any) -> FunctionalData:
         )
     if hasattr(X, "coefficients"):
         size = max(201, 4 * X.n_basis + 1) if len(X.domain_range) == 1 else 33
-        X = X.to_grid([np.linspace(*ends, size) for ends in X.domain_range])
+        X = X.to_grid([np.linspace(low, high, size) for low, high in X.domain_range])
     return FunctionalData(X.data_matrix, tuple(X.grid_points), channel_axis=-1, ids=ids)

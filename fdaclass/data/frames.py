@@ -50,7 +50,7 @@ def named_channel(values: Any, names: Sequence[Any], name: str | None = None) ->
         return Gridded(values, as_axes(grid, [len(grid)]), name)
     common = patterns[patterns != ""].value_counts()
     if "#" in common or (len(common) and common.iloc[0] > max(2, len(names) / 2)):
-        others = [names[i] for i in np.flatnonzero(patterns != common.index[0])]
+        others = [names[i] for i in np.flatnonzero(patterns != common.index[0]).tolist()]
         raise ValueError(
             f"The columns of X mix grid points with other names: {others[:5]}. Drop those "
             "columns, or pass them as FunctionalData(..., covariates=...)."

@@ -94,7 +94,7 @@ def performance(trials: list[Trial], design: Design) -> dict[str, float]:
             np.square(probabilities - np.eye(probabilities.shape[1])[design.labels]).sum(1) / 2
         )
         terms |= {"brier": (squares.mean(), squares), "auc": _auc(probabilities, design)}
-    row = {}
+    row: dict[str, float] = {}
     for name in METRICS:
         value, se = (
             (terms[name][0], design.standard_error(terms[name][1]))

@@ -37,6 +37,7 @@ def _channels(part: dict[str, Any]) -> list[Channel]:
 def to_flat(data: FunctionalData) -> dict[str, Any]:
     """The arguments from which R builds the same data."""
     parts = []
+    part: dict[str, Any]
     for channel in data.in_memory().channels:
         if isinstance(channel, Visits):
             seen = ~np.isnan(channel.times)

@@ -13,10 +13,17 @@ need <- function(package) {
 
 # Factors and text are refused: their codes would pass for numbers.
 as_doubles <- function(x, what = "x") {
-  if (inherits(x, c("Date", "POSIXt"))) x <- as.numeric(as.POSIXct(x)) / 86400
-  if (inherits(x, "difftime")) x <- as.numeric(x, units = "days")
+  if (inherits(x, c("Date", "POSIXt"))) {
+    x <- as.numeric(as.POSIXct(x)) / 86400
+  }
+  if (inherits(x, "difftime")) {
+    x <- as.numeric(x, units = "days")
+  }
   if (!is.numeric(x) && !is.logical(x)) {
     abort(what, " holds ", if (is.factor(x)) "a factor" else typeof(x), ", but must hold numbers.")
+  }
+  if (anyNA(x)) {
+    x[is.na(x)] <- NaN # NA is a signalling NaN, at which NumPy warns
   }
   if (is.double(x) && is.array(x) && !is.object(x)) {
     return(x)
@@ -26,14 +33,16 @@ as_doubles <- function(x, what = "x") {
 
 as_text <- function(x) {
   text <- as.character(x)
-  if (is.double(x) && !is.object(x)) text <- sprintf("%.15g", x)
+  if (is.double(x) && !is.object(x)) {
+    text <- sprintf("%.15g", x)
+  }
   text <- as.list(enc2utf8(text))
   text[is.na(x)] <- list(NULL)
   text
 }
 
 flat_column <- function(x) {
-  if (is.character(x) || is.factor(x) || is.logical(x)) as_text(x) else as_doubles(as.vector(x) + 0)
+  if (is.character(x) || is.factor(x) || is.logical(x)) as_text(x) else as_doubles(c(x))
 }
 
 flat_covariate <- function(x) {
@@ -45,7 +54,9 @@ gridded <- function(values, grid = NULL, channel_axis = NULL, columns = NULL) {
     grid <- unname(lapply(if (is.list(grid)) grid else list(grid), as_doubles, "grid"))
   }
   list(
-    values = as_doubles(values), grid = grid, channel_axis = channel_axis,
+    values = as_doubles(values),
+    grid = grid,
+    channel_axis = channel_axis,
     columns = if (is.null(grid) && !is.null(columns)) as_text(columns)
   )
 }
@@ -81,7 +92,13 @@ fd_grid <- function(basis) {
 
 flatten_fd <- function(x) {
   need("fda")
-  smooth <- if (inherits(x, "fd")) x else if (inherits(x, "fdSmooth")) x[["fd"]] else x[["Wfdobj"]]
+  smooth <- if (inherits(x, "fd")) {
+    x
+  } else if (inherits(x, "fdSmooth")) {
+    x[["fd"]]
+  } else {
+    x[["Wfdobj"]]
+  }
   grid <- fd_grid(smooth$basis)
   values <- if (inherits(x, "monfd")) {
     stats::predict(x, grid)
@@ -107,8 +124,12 @@ flatten_tf <- function(x) {
 }
 
 flatten_array <- function(x, grid, channel_axis) {
-  if (is.null(dim(x))) x <- matrix(x, 1, dimnames = list(NULL, names(x)))
-  if (!is.null(channel_axis)) channel_axis <- as.integer(channel_axis) - 1L
+  if (is.null(dim(x))) {
+    x <- matrix(x, 1, dimnames = list(NULL, names(x)))
+  }
+  if (!is.null(channel_axis)) {
+    channel_axis <- as.integer(channel_axis) - 1L
+  }
   flat(gridded(x, grid, channel_axis, if (length(dim(x)) == 2) colnames(x)), rownames(x))
 }
 
@@ -117,7 +138,12 @@ is_scalar <- function(x) is.atomic(x) && length(x) == NROW(x)
 # Named functions become channels, and vectors beside them covariates.
 flatten_terms <- function(terms, ids = NULL) {
   scalar <- vapply(terms, is_scalar, logical(1))
-  if (all(scalar)) abort("No term holds functions. Give one that is a matrix or a functional object.")
+  if (all(scalar) || !all(nzchar(c(names(terms), character(length(terms)))[which(scalar)]))) {
+    abort(
+      "x needs functions, such as a matrix, and a name for each vector beside them. ",
+      "For curves of unequal lengths, give list(Ly = values, Lt = times)."
+    )
+  }
   each <- lapply(terms[!scalar], flatten)
   parts <- do.call(c, lapply(each, `[[`, "parts"))
   covariates <- do.call(c, unname(lapply(each, `[[`, "covariates")))
@@ -125,10 +151,14 @@ flatten_terms <- function(terms, ids = NULL) {
   if (any(vapply(own, function(o) setequal(o, own[[1]]) && !identical(o, own[[1]]), TRUE))) {
     abort("The terms name the same subjects in different orders. Put them in one order.")
   }
-  structure(list(
-    parts = parts, ids = if (is.null(ids) && length(own)) own[[1]] else ids,
-    covariates = c(covariates, lapply(terms[scalar], flat_covariate))
-  ), class = "functional_data")
+  structure(
+    list(
+      parts = parts,
+      ids = if (is.null(ids) && length(own)) own[[1]] else ids,
+      covariates = c(covariates, lapply(terms[scalar], flat_covariate))
+    ),
+    class = "functional_data"
+  )
 }
 
 frame_ids <- function(x) if (.row_names_info(x) > 0) rownames(x)
@@ -144,21 +174,30 @@ flatten_frame <- function(x, grid) {
 
 # Subjects go along the first axis. `channel_axis` counts from 1, as R does.
 flatten <- function(x, grid = NULL, channel_axis = NULL) {
-  if (inherits(x, "AsIs")) class(x) <- setdiff(class(x), "AsIs")
-  if (is.data.frame(x) && is.null(channel_axis) && (is.null(grid) || all(vapply(x, is_scalar, TRUE)))) {
+  if (inherits(x, "AsIs")) {
+    class(x) <- setdiff(class(x), "AsIs")
+  }
+  if (
+    is.data.frame(x) && is.null(channel_axis) && (is.null(grid) || all(vapply(x, is_scalar, TRUE)))
+  ) {
     return(flatten_frame(x, grid))
   }
   if (is.atomic(x) && length(x)) {
     return(flatten_array(x, grid, channel_axis))
   }
   if (!is.null(grid) || !is.null(channel_axis)) {
-    abort("grid and channel_axis are for arrays; a ", class(x)[1], " brings its own. Leave them out.")
+    abort(
+      "grid and channel_axis are for arrays; a ",
+      class(x)[1],
+      " brings its own. Leave them out."
+    )
   }
   if (isS4(x)) flatten_s4(x) else flatten_list(x)
 }
 
 flatten_s4 <- function(x) {
-  switch(class(x)[1],
+  switch(
+    class(x)[1],
     funData = flat(gridded(x@X, x@argvals), dimnames(x@X)[[1]]),
     irregFunData = flat(visits(x@X, x@argvals), names(x@X)),
     multiFunData = flatten_terms(stats::setNames(x@.Data, attr(x, "names"))),
@@ -179,7 +218,7 @@ flatten_list <- function(x) {
   } else if (is("tf")) {
     flatten_tf(x)
   } else if (is("ldata", "mfdata")) {
-    flatten_terms(unclass(x)[names(x) != "df"]) # `df` holds the response: a formula names covariates
+    flatten_terms(unclass(x)[names(x) != "df"]) # `df` holds the labels too
   } else if (is.object(x) || !is.list(x) || !length(x)) {
     refuse(x)
   } else if (all(c("Ly", "Lt") %in% names(x))) {
@@ -190,7 +229,8 @@ flatten_list <- function(x) {
 }
 
 refuse <- function(x) {
-  hint <- switch(class(x)[1],
+  hint <- switch(
+    class(x)[1],
     fdPar = "It holds smoothing settings, not curves: pass what smooth.basis() returns.",
     pca.fd = "It holds components, not curves: pass the fd object that it came from.",
     "Give a matrix, an array, a data frame or a functional object; see ?functional_data."
@@ -203,9 +243,6 @@ to_python <- function(x) {
   x <- flatten(x)
   names <- names(x$parts)
   covariates <- x$covariates
-  if (length(covariates) && (is.null(names(covariates)) || !all(nzchar(names(covariates))))) {
-    abort("x is a list with unnamed vectors. For curves of unequal lengths, give list(Ly =, Lt =).")
-  }
   list(
     parts = unname(x$parts),
     names = if (!is.null(names) && all(nzchar(names)) && !anyDuplicated(names)) as_text(names),

@@ -25,7 +25,8 @@ def _folds(options: Plain, n: int) -> Plain:
     folds = np.array(options["cv"])
     if folds.shape != (n,):
         raise ValueError(
-            f"cv has {len(folds)} entries. Give a number of folds, or the fold of each of the {n} subjects."
+            f"cv has {len(folds)} entries. "
+            f"Give a number of folds, or the fold of each of the {n} subjects."
         )
     return options | {"cv": [(folds != fold, folds == fold) for fold in np.unique(folds)]}
 

@@ -19,8 +19,12 @@ holds_functions <- function(x) {
 pick <- function(found, name, argument) {
   if (sum(names(found) == name) != 1) {
     abort(
-      argument, " = '", name, "' names no single part of the file. Choose from: ",
-      toString(names(found), 200), "."
+      argument,
+      " = '",
+      name,
+      "' names no single part of the file. Choose from: ",
+      toString(names(found), 200),
+      "."
     )
   }
   found[[name]]
@@ -28,12 +32,18 @@ pick <- function(found, name, argument) {
 
 read_stored <- function(path, label, group, value, covariates) {
   contents <- new.env()
-  if (grepl("[.]rds$", path, ignore.case = TRUE)) contents$x <- readRDS(path) else load(path, contents)
+  if (grepl("[.]rds$", path, ignore.case = TRUE)) {
+    contents$x <- readRDS(path)
+  } else {
+    load(path, contents)
+  }
   contents <- as.list(contents, sorted = TRUE)
   found <- leaves(contents, "x")
   functions <- Filter(holds_functions, found)
   if (!length(functions)) {
-    if (length(contents) > 1 || !is.data.frame(contents[[1]])) refuse(contents[[1]])
+    if (length(contents) > 1 || !is.data.frame(contents[[1]])) {
+      refuse(contents[[1]])
+    }
     return(list(table = lapply(contents[[1]], flat_covariate)))
   }
   chosen <- function(names, argument) {
@@ -43,7 +53,8 @@ read_stored <- function(path, label, group, value, covariates) {
     functions <- chosen(value, "value")
   } else if (length(functions) > 1) {
     abort(
-      "The file holds several sets of functions: ", toString(names(functions)),
+      "The file holds several sets of functions: ",
+      toString(names(functions)),
       ". Name those to use with `value`."
     )
   }

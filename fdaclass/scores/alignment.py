@@ -92,7 +92,7 @@ class Domain:
         """Give new observations their coordinates on this domain, or refuse them."""
         if isinstance(channel, Gridded):
             channel = self._with_axes(channel, owner)
-            if all(map(np.array_equal, channel.grid, self.given_axes or [None])):
+            if self.given_axes and all(map(np.array_equal, channel.grid, self.given_axes)):
                 return channel
         points = [channel.times] if isinstance(channel, Visits) else list(channel.grid)
         if len(points) != len(self.axes):
@@ -103,7 +103,7 @@ class Domain:
             known = f"the training range, {low:g} to {high:g}"
             if far.any():
                 where = np.unravel_index(far.argmax(), far.shape)
-                who = data.subject(where[0]) if isinstance(channel, Visits) else "every subject"
+                who = data.subject(where[0] if isinstance(channel, Visits) else 0)
                 raise ValueError(
                     f"X has an observation at {new[where]:g} for {who}, far outside {known}. "
                     "Check the units of the grid, or leave such points out."
@@ -203,7 +203,9 @@ class Aligner:
             Gridded(d.model.functions[:1], d.axes if d.has_grid else None, d.name)
             for d in self.domains
         ]
-        covariates = {name: (known or [0.0])[:1] for name, known in self.covariates.levels.items()}
+        covariates = {
+            name: known[:1] if known else [0.0] for name, known in self.covariates.levels.items()
+        }
         return FunctionalData.from_channels(channels, covariates or None)
 
     def place(self, data: FunctionalData, owner: str = "the model") -> FunctionalData:

@@ -94,7 +94,7 @@ def _partials(geometry: Geometry, derivative: int) -> list[tuple[int, list[int]]
     partials = []
     for channel, shape in enumerate(geometry.shapes):
         along = [axis for axis, size in enumerate(shape) if derivative and size > derivative]
-        for chosen in along or [None]:  # a channel too short to differentiate stays as it is
+        for chosen in along or [-1]:  # a channel too short to differentiate stays as it is
             partials.append((channel, [derivative * (a == chosen) for a in range(len(shape))]))
     return partials
 

@@ -68,7 +68,8 @@ class KLModel:
     def __repr__(self) -> str:
         kind = ("curves", "images", "volumes")[self.n_axes - 1]
         seen = f", {self.visits[0]} to {self.visits[1]} visits" if self.visits else ""
-        return f"KLModel({len(self.laws)} classes of {kind}, {self.size} scores, noise {self.noise:g}{seen})"
+        scores = f"{self.size} scores, noise {self.noise:g}"
+        return f"KLModel({len(self.laws)} classes of {kind}, {scores}{seen})"
 
     def _design(self, *points: Array) -> Array:
         """The basis at the points, along a new last axis."""

@@ -30,9 +30,23 @@
 #' @examples
 #' fqda(fat ~ spectrum, load_tecator())
 #' @export
-fqda <- function(x, y = NULL, n_components = NULL, basis = NULL, covariance = NULL,
-                 derivative = NULL, shrinkage = NULL, ridge = NULL, df = NULL, priors = NULL,
-                 cv = NULL, random_state = NULL, data = NULL, grid = NULL, groups = NULL) {
+fqda <- function(
+  x,
+  y = NULL,
+  n_components = NULL,
+  basis = NULL,
+  covariance = NULL,
+  derivative = NULL,
+  shrinkage = NULL,
+  ridge = NULL,
+  df = NULL,
+  priors = NULL,
+  cv = NULL,
+  random_state = NULL,
+  data = NULL,
+  grid = NULL,
+  groups = NULL
+) {
   fit_model("FQDA", as.list(environment()), match.call())
 }
 
@@ -56,11 +70,29 @@ fqda <- function(x, y = NULL, n_components = NULL, basis = NULL, covariance = NU
 #' @examples
 #' fdnn(fat ~ spectrum, load_tecator(), n_components = 5)
 #' @export
-fdnn <- function(x, y = NULL, n_components = NULL, basis = NULL, derivative = NULL, depth = NULL,
-                 width = NULL, weight_bound = NULL, max_nonzero = NULL, noise = NULL,
-                 crossover = NULL, n_networks = NULL, steps = NULL, search = NULL, device = NULL,
-                 priors = NULL, cv = NULL, random_state = NULL, data = NULL, grid = NULL,
-                 groups = NULL) {
+fdnn <- function(
+  x,
+  y = NULL,
+  n_components = NULL,
+  basis = NULL,
+  derivative = NULL,
+  depth = NULL,
+  width = NULL,
+  weight_bound = NULL,
+  max_nonzero = NULL,
+  noise = NULL,
+  crossover = NULL,
+  n_networks = NULL,
+  steps = NULL,
+  search = NULL,
+  device = NULL,
+  priors = NULL,
+  cv = NULL,
+  random_state = NULL,
+  data = NULL,
+  grid = NULL,
+  groups = NULL
+) {
   fit_model("FDNN", as.list(environment()), match.call())
 }
 
@@ -74,9 +106,19 @@ fdnn <- function(x, y = NULL, n_components = NULL, basis = NULL, derivative = NU
 #' @examples
 #' func_qd(fat ~ spectrum, load_tecator(), derivative = 2)
 #' @export
-func_qd <- function(x, y = NULL, n_components = NULL, basis = NULL, derivative = NULL,
-                    priors = NULL, cv = NULL, random_state = NULL, data = NULL, grid = NULL,
-                    groups = NULL) {
+func_qd <- function(
+  x,
+  y = NULL,
+  n_components = NULL,
+  basis = NULL,
+  derivative = NULL,
+  priors = NULL,
+  cv = NULL,
+  random_state = NULL,
+  data = NULL,
+  grid = NULL,
+  groups = NULL
+) {
   fit_model("QD", as.list(environment()), match.call())
 }
 
@@ -91,9 +133,20 @@ func_qd <- function(x, y = NULL, n_components = NULL, basis = NULL, derivative =
 #' @examples
 #' func_nb(fat ~ spectrum, load_tecator(), derivative = 2)
 #' @export
-func_nb <- function(x, y = NULL, n_components = NULL, basis = NULL, derivative = NULL,
-                    bandwidth = NULL, priors = NULL, cv = NULL, random_state = NULL, data = NULL,
-                    grid = NULL, groups = NULL) {
+func_nb <- function(
+  x,
+  y = NULL,
+  n_components = NULL,
+  basis = NULL,
+  derivative = NULL,
+  bandwidth = NULL,
+  priors = NULL,
+  cv = NULL,
+  random_state = NULL,
+  data = NULL,
+  grid = NULL,
+  groups = NULL
+) {
   fit_model("NB", as.list(environment()), match.call())
 }
 
@@ -112,9 +165,20 @@ func_nb <- function(x, y = NULL, n_components = NULL, basis = NULL, derivative =
 #' @examples
 #' rkhs_logistic(fat ~ spectrum, load_tecator(), n_points = 2)
 #' @export
-rkhs_logistic <- function(x, y = NULL, n_points = NULL, min_gain = NULL, estimator = NULL,
-                          bound = NULL, priors = NULL, cv = NULL, random_state = NULL, data = NULL,
-                          grid = NULL, groups = NULL) {
+rkhs_logistic <- function(
+  x,
+  y = NULL,
+  n_points = NULL,
+  min_gain = NULL,
+  estimator = NULL,
+  bound = NULL,
+  priors = NULL,
+  cv = NULL,
+  random_state = NULL,
+  data = NULL,
+  grid = NULL,
+  groups = NULL
+) {
   fit_model("RKHSLogistic", as.list(environment()), match.call())
 }
 
@@ -130,9 +194,21 @@ rkhs_logistic <- function(x, y = NULL, n_points = NULL, min_gain = NULL, estimat
 #' @examples
 #' func_logistic(fat ~ spectrum, load_tecator())
 #' @export
-func_logistic <- function(x, y = NULL, n_components = NULL, basis = NULL, derivative = NULL,
-                          penalty = NULL, alpha = NULL, priors = NULL, cv = NULL,
-                          random_state = NULL, data = NULL, grid = NULL, groups = NULL) {
+func_logistic <- function(
+  x,
+  y = NULL,
+  n_components = NULL,
+  basis = NULL,
+  derivative = NULL,
+  penalty = NULL,
+  alpha = NULL,
+  priors = NULL,
+  cv = NULL,
+  random_state = NULL,
+  data = NULL,
+  grid = NULL,
+  groups = NULL
+) {
   fit_model("FunctionalLogistic", as.list(environment()), match.call())
 }
 
@@ -146,9 +222,19 @@ func_logistic <- function(x, y = NULL, n_components = NULL, basis = NULL, deriva
 #' @examples
 #' func_centroid(fat ~ spectrum, load_tecator())
 #' @export
-func_centroid <- function(x, y = NULL, n_components = NULL, basis = NULL, derivative = NULL,
-                          priors = NULL, cv = NULL, random_state = NULL, data = NULL, grid = NULL,
-                          groups = NULL) {
+func_centroid <- function(
+  x,
+  y = NULL,
+  n_components = NULL,
+  basis = NULL,
+  derivative = NULL,
+  priors = NULL,
+  cv = NULL,
+  random_state = NULL,
+  data = NULL,
+  grid = NULL,
+  groups = NULL
+) {
   fit_model("Centroid", as.list(environment()), match.call())
 }
 
@@ -163,9 +249,20 @@ func_centroid <- function(x, y = NULL, n_components = NULL, basis = NULL, deriva
 #' @examples
 #' func_knn(fat ~ spectrum, load_tecator(), derivative = 2)
 #' @export
-func_knn <- function(x, y = NULL, n_components = NULL, basis = NULL, derivative = NULL,
-                     n_neighbors = NULL, priors = NULL, cv = NULL, random_state = NULL, data = NULL,
-                     grid = NULL, groups = NULL) {
+func_knn <- function(
+  x,
+  y = NULL,
+  n_components = NULL,
+  basis = NULL,
+  derivative = NULL,
+  n_neighbors = NULL,
+  priors = NULL,
+  cv = NULL,
+  random_state = NULL,
+  data = NULL,
+  grid = NULL,
+  groups = NULL
+) {
   fit_model("KNN", as.list(environment()), match.call())
 }
 
@@ -180,7 +277,16 @@ func_knn <- function(x, y = NULL, n_components = NULL, basis = NULL, derivative 
 #' @examples
 #' auto_classifier(fat ~ spectrum, load_tecator())
 #' @export
-auto_classifier <- function(x, y = NULL, members = NULL, priors = NULL, cv = NULL,
-                            random_state = NULL, data = NULL, grid = NULL, groups = NULL) {
+auto_classifier <- function(
+  x,
+  y = NULL,
+  members = NULL,
+  priors = NULL,
+  cv = NULL,
+  random_state = NULL,
+  data = NULL,
+  grid = NULL,
+  groups = NULL
+) {
   fit_model("AutoClassifier", as.list(environment()), match.call())
 }

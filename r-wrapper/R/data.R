@@ -30,7 +30,9 @@
 functional_data <- function(x, grid = NULL, channel_axis = NULL, covariates = NULL, groups = NULL) {
   x <- flatten(x, grid, channel_axis)
   x$covariates <- c(x$covariates, lapply(covariates, flat_covariate))
-  if (!is.null(groups)) x$groups <- as_text(groups)
+  if (!is.null(groups)) {
+    x$groups <- as_text(groups)
+  }
   x
 }
 
@@ -38,8 +40,12 @@ functional_data <- function(x, grid = NULL, channel_axis = NULL, covariates = NU
 #' @export
 long_data <- function(data, id = "id", t = "t", value = "value", label = NULL) {
   absent <- setdiff(c(id, t, value, label), names(data))
-  if (length(absent)) abort("data has no column ", toString(absent), ". It has ", toString(names(data), 200), ".")
-  if (anyNA(data[[id]])) abort("Column ", id, " has a missing id. Name every subject.")
+  if (length(absent)) {
+    abort("data has no column ", toString(absent), ". It has ", toString(names(data), 200), ".")
+  }
+  if (anyNA(data[[id]])) {
+    abort("Column ", id, " has a missing id. Name every subject.")
+  }
   ids <- unlist(as_text(data[[id]]))
   subject <- factor(ids, unique(ids))
   times <- split(data[[t]], subject)
@@ -49,7 +55,13 @@ long_data <- function(data, id = "id", t = "t", value = "value", label = NULL) {
   }
   varying <- lengths(lapply(split(data[[label]], subject), unique)) > 1
   if (any(varying)) {
-    abort("Column ", label, " varies within subject ", levels(subject)[varying][1], ". Give each curve its own id.")
+    abort(
+      "Column ",
+      label,
+      " varies within subject ",
+      levels(subject)[varying][1],
+      ". Give each curve its own id."
+    )
   }
   list(x = x, y = data[[label]][!duplicated(subject)])
 }
@@ -63,7 +75,9 @@ n_subjects <- function(x) {
 #' @export
 `[.functional_data` <- function(x, i, ...) {
   rows <- stats::setNames(seq_len(n_subjects(x)), x$ids)[i]
-  if (anyNA(rows)) abort("i picks a subject that x does not have. It has ", n_subjects(x), ".")
+  if (anyNA(rows)) {
+    abort("i picks a subject that x does not have. It has ", n_subjects(x), ".")
+  }
   x$parts <- lapply(x$parts, function(part) {
     if (is.null(part$counts)) {
       kept <- matrix(part$values, nrow(part$values))[rows, ]
@@ -71,7 +85,11 @@ n_subjects <- function(x) {
       return(part)
     }
     kept <- sequence(part$counts[rows], (cumsum(part$counts) - part$counts + 1)[rows])
-    list(values = part$values[kept, drop = FALSE], times = part$times[kept, drop = FALSE], counts = part$counts[rows, drop = FALSE])
+    list(
+      values = part$values[kept, drop = FALSE],
+      times = part$times[kept, drop = FALSE],
+      counts = part$counts[rows, drop = FALSE]
+    )
   })
   x$ids <- x$ids[rows]
   x$groups <- x$groups[rows, drop = FALSE]
@@ -89,13 +107,21 @@ print.functional_data <- function(x, ...) {
 # The inverse of `to_python`, for data that Python read or simulated.
 from_python <- function(found) {
   parts <- lapply(found$x$parts, function(part) {
-    if (is.null(part$counts)) gridded(part$values, part$grid, columns = part$columns) else part[c("values", "times", "counts")]
+    if (is.null(part$counts)) {
+      gridded(part$values, part$grid, columns = part$columns)
+    } else {
+      part[c("values", "times", "counts")]
+    }
   })
   names(parts) <- unlist(lapply(found$x$parts, `[[`, "name"))
   vector <- function(x) if (!is.null(x)) as_frame(list(x = x))$x
   x <- structure(list(parts = parts, ids = vector(found$x$ids)), class = "functional_data")
   list(
-    x = functional_data(x, covariates = as_frame(found$x$covariates), groups = vector(found$x$groups)),
+    x = functional_data(
+      x,
+      covariates = as_frame(found$x$covariates),
+      groups = vector(found$x$groups)
+    ),
     y = if (!is.null(found$y)) factor(vector(found$y))
   )
 }

@@ -10,12 +10,19 @@ specifications <- function(models, classes) {
   }
   found <- lapply(as.list(models), specification, classes)
   labels <- vapply(found, `[[`, "", "method")
-  if (!is.null(names(models))) labels <- ifelse(nzchar(names(models)), names(models), labels)
+  if (!is.null(names(models))) {
+    labels <- ifelse(nzchar(names(models)), names(models), labels)
+  }
   stats::setNames(found, make.unique(labels, " "))
 }
 
 as_results <- function(found) {
-  structure(as_frame(found$table), text = found$text, panels = found$panels, class = c("fdaclass_results", "data.frame"))
+  structure(
+    as_frame(found$table),
+    text = found$text,
+    panels = found$panels,
+    class = c("fdaclass_results", "data.frame")
+  )
 }
 
 #' Compare classifiers
@@ -32,14 +39,25 @@ as_results <- function(found) {
 #' @param n_jobs The number of threads.
 #' @return A data frame with one row per model and a `plot()` method. It has `error`,
 #'   `balanced_error`, `brier` and `auc`, each with a standard error and a 95% interval, a
-#'   `p_value` against the lowest error, and `seconds`. Errors are fractions, printed as percentages.
+#'   `p_value` against the lowest error, and `seconds`. Errors are fractions, printed in percent.
 #' @examples
 #' result <- compare_classifiers(fat ~ spectrum, load_tecator(), c("func_centroid", "func_qd"))
 #' result
 #' plot(result)
 #' @export
-compare_classifiers <- function(x, y = NULL, models = NULL, test = NULL, cv = NULL, repeats = NULL,
-                                n_jobs = 1, random_state = NULL, data = NULL, grid = NULL, groups = NULL) {
+compare_classifiers <- function(
+  x,
+  y = NULL,
+  models = NULL,
+  test = NULL,
+  cv = NULL,
+  repeats = NULL,
+  n_jobs = 1,
+  random_state = NULL,
+  data = NULL,
+  grid = NULL,
+  groups = NULL
+) {
   input <- read_input(x, y, data, grid, groups)
   if (!is.null(test)) {
     if (!is.null(input$design)) {
@@ -50,9 +68,16 @@ compare_classifiers <- function(x, y = NULL, models = NULL, test = NULL, cv = NU
   }
   as_results(python(
     "compare",
-    x = to_python(input$x), y = as_text(input$y), test = test,
+    x = to_python(input$x),
+    y = as_text(input$y),
+    test = test,
     models = specifications(models, levels(droplevels(input$y))),
-    options = given(cv = cv, repeats = repeats, n_jobs = n_jobs, random_state = seed_or_draw(random_state))
+    options = given(
+      cv = cv,
+      repeats = repeats,
+      n_jobs = n_jobs,
+      random_state = seed_or_draw(random_state)
+    )
   ))
 }
 
@@ -66,15 +91,36 @@ compare_classifiers <- function(x, y = NULL, models = NULL, test = NULL, cv = NU
 #' @param subjects,points The shares to keep.
 #' @return A data frame with a `plot()` method.
 #' @examples
-#' sampling_curves(fat ~ spectrum, load_tecator(), "func_centroid", subjects = 1, points = c(0.1, 1))
+#' sampling_curves(fat ~ spectrum, load_tecator(), "func_qd", subjects = 1, points = c(0.1, 1))
 #' @export
-sampling_curves <- function(x, y = NULL, model = "fqda", subjects = NULL, points = NULL, cv = NULL,
-                            repeats = NULL, n_jobs = 1, random_state = NULL, data = NULL, grid = NULL, groups = NULL) {
+sampling_curves <- function(
+  x,
+  y = NULL,
+  model = "fqda",
+  subjects = NULL,
+  points = NULL,
+  cv = NULL,
+  repeats = NULL,
+  n_jobs = 1,
+  random_state = NULL,
+  data = NULL,
+  grid = NULL,
+  groups = NULL
+) {
   input <- read_input(x, y, data, grid, groups)
   as_results(python(
     "sampling_curves",
-    x = to_python(input$x), y = as_text(input$y), model = specification(model, levels(droplevels(input$y))),
-    options = given(subjects = subjects, points = points, cv = cv, repeats = repeats, n_jobs = n_jobs, random_state = seed_or_draw(random_state))
+    x = to_python(input$x),
+    y = as_text(input$y),
+    model = specification(model, levels(droplevels(input$y))),
+    options = given(
+      subjects = subjects,
+      points = points,
+      cv = cv,
+      repeats = repeats,
+      n_jobs = n_jobs,
+      random_state = seed_or_draw(random_state)
+    )
   ))
 }
 

@@ -12,7 +12,9 @@
 #' predict(read_model(path), meat$spectrum[1:3, ])
 #' @export
 write_model <- function(fit, path) {
-  if (!inherits(fit, "fdaclass")) abort("fit is a ", class(fit)[1], ". Give a fit, such as fqda() returns.")
+  if (!inherits(fit, "fdaclass")) {
+    abort("fit is a ", class(fit)[1], ". Give a fit, such as fqda() returns.")
+  }
   python("save", state = fit$state, path = path.expand(path))
   invisible(path)
 }
@@ -41,8 +43,18 @@ read_model <- function(path) {
 #' @examples
 #' read_functional(system.file("python/fdaclass/datasets/tecator.csv", package = "fdaclass"))$x
 #' @export
-read_functional <- function(path, label = NULL, group = NULL, value = NULL, id = NULL, t = NULL,
-                            covariates = NULL, header = NULL, decimal = NULL, encoding = NULL) {
+read_functional <- function(
+  path,
+  label = NULL,
+  group = NULL,
+  value = NULL,
+  id = NULL,
+  t = NULL,
+  covariates = NULL,
+  header = NULL,
+  decimal = NULL,
+  encoding = NULL
+) {
   options <- do.call(given, as.list(environment())[-1])
   from_python(python("read", path = path.expand(path), options = options))
 }

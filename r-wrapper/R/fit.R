@@ -1,12 +1,28 @@
 python_names <- c(
-  fqda = "FQDA", fdnn = "FDNN", func_qd = "QD", func_nb = "NB", rkhs_logistic = "RKHSLogistic",
-  func_logistic = "FunctionalLogistic", func_centroid = "Centroid", func_knn = "KNN",
+  fqda = "FQDA",
+  fdnn = "FDNN",
+  func_qd = "QD",
+  func_nb = "NB",
+  rkhs_logistic = "RKHSLogistic",
+  func_logistic = "FunctionalLogistic",
+  func_centroid = "Centroid",
+  func_knn = "KNN",
   auto_classifier = "AutoClassifier"
 )
 
 python_name <- function(method) {
-  if (!is.character(method) || length(method) != 1 || !method %in% c(python_names, names(python_names))) {
-    abort("There is no method ", deparse1(method), ". Use one of ", toString(names(python_names)), ".")
+  if (
+    !is.character(method) ||
+      length(method) != 1 ||
+      !method %in% c(python_names, names(python_names))
+  ) {
+    abort(
+      "There is no method ",
+      deparse1(method),
+      ". Use one of ",
+      toString(names(python_names)),
+      "."
+    )
   }
   if (method %in% python_names) method else python_names[[method]]
 }
@@ -16,27 +32,39 @@ python_parameters <- function(parameters, classes) {
   parameters <- do.call(given, parameters)
   priors <- parameters[["priors"]]
   if (!is.null(priors)) {
-    if (is.null(names(priors)) && length(priors) == length(classes)) names(priors) <- classes
+    if (is.null(names(priors)) && length(priors) == length(classes)) {
+      names(priors) <- classes
+    }
     parameters$priors <- as.list(priors)
   }
   parameters
 }
 
 fit_model <- function(method, arguments, call) {
-  if (is.name(arguments$x)) abort("x is missing. Give functions and labels, or a formula and data.")
+  if (is.name(arguments$x)) {
+    abort("x is missing. Give functions and labels, or a formula and data.")
+  }
   about_data <- c("x", "y", "data", "grid", "groups")
   input <- do.call(read_input, arguments[about_data], quote = TRUE)
   parameters <- arguments[!names(arguments) %in% about_data]
   parameters$random_state <- seed_or_draw(parameters$random_state)
   parameters <- python_parameters(parameters, levels(droplevels(input$y)))
-  packed <- python("fit", method = method, parameters = parameters, x = to_python(input$x), y = as_text(input$y))
+  packed <- python(
+    "fit",
+    method = method,
+    parameters = parameters,
+    x = to_python(input$x),
+    y = as_text(input$y)
+  )
   new_fit(packed, input$y[0], c(input, list(call = call)))
 }
 
 # `labels` is an empty factor with the levels that predictions take.
 new_fit <- function(packed, labels, training = NULL) {
   fit <- list(
-    method = packed$method, state = packed$state, labels = labels,
+    method = packed$method,
+    state = packed$state,
+    labels = labels,
     classes = intersect(levels(labels), packed$classes),
     namespace = topenv() # reading a saved fit then loads the package, and with it the methods
   )
@@ -62,9 +90,19 @@ new_fit <- function(packed, labels, training = NULL) {
 #' predict(fit, meat[151:153, ], type = "prob")
 #' table(fitted(fit))
 #' @export
-predict.fdaclass <- function(object, newdata, type = "class", ..., grid = NULL, level = 0.9, by_class = FALSE) {
+predict.fdaclass <- function(
+  object,
+  newdata,
+  type = "class",
+  ...,
+  grid = NULL,
+  level = 0.9,
+  by_class = FALSE
+) {
   no_extras(...)
-  if (missing(newdata)) abort("newdata is missing. For the training data, use fitted().")
+  if (missing(newdata)) {
+    abort("newdata is missing. For the training data, use fitted().")
+  }
   if (!isTRUE(type %in% c("class", "prob", "set"))) {
     abort("type = ", deparse1(type), " is not valid. Use \"class\", \"prob\" or \"set\".")
   }
@@ -84,7 +122,9 @@ predict.fdaclass <- function(object, newdata, type = "class", ..., grid = NULL, 
 #' @importFrom stats fitted predict
 #' @export
 fitted.fdaclass <- function(object, ...) {
-  if (is.null(object[["x"]])) abort("A model read from a file holds no training data. Use predict().")
+  if (is.null(object[["x"]])) {
+    abort("A model read from a file holds no training data. Use predict().")
+  }
   object$design <- NULL
   predict(object, object$x, ...)
 }
@@ -101,15 +141,21 @@ fitted.fdaclass <- function(object, ...) {
 #' @importFrom stats update
 #' @export
 update.fdaclass <- function(object, formula = NULL, ...) {
-  if (is.null(object$call)) abort("A model read from a file cannot be updated. Fit it again.")
+  if (is.null(object$call)) {
+    abort("A model read from a file cannot be updated. Fit it again.")
+  }
   if (!is.null(formula)) {
-    if (is.null(object$design)) abort("This fit has no formula. Change `x` instead.")
+    if (is.null(object$design)) {
+      abort("This fit has no formula. Change `x` instead.")
+    }
     object$call$x <- stats::update.formula(object$design$formula, formula)
   }
   call <- as.list(object$call)
   call[[1]] <- call("::", quote(fdaclass), as.name(names(which(python_names == object$method))))
   changes <- match.call(expand.dots = FALSE)$...
-  if ("data" %in% names(changes)) call$y <- NULL
+  if ("data" %in% names(changes)) {
+    call$y <- NULL
+  }
   call[names(changes)] <- changes
   eval(as.call(call), parent.frame())
 }

@@ -30,17 +30,32 @@ by_name <- function(method) get(names(which(python_names == python_name(method))
 #' predict(fit, meat[1:3, ], type = "prob")
 #' caret_model("func_qd")$label
 #' @export
-functional_classifier <- function(method = "fqda", n_components = NULL, mode = "classification", engine = "fdaclass") {
+functional_classifier <- function(
+  method = "fqda",
+  n_components = NULL,
+  mode = "classification",
+  engine = "fdaclass"
+) {
   need("parsnip")
   parsnip::new_model_spec(
     "functional_classifier",
     args = list(method = rlang::enquo(method), n_components = rlang::enquo(n_components)),
-    eng_args = NULL, mode = mode, method = NULL, engine = engine
+    eng_args = NULL,
+    mode = mode,
+    method = NULL,
+    engine = engine
   )
 }
 
 #' @export
-update.functional_classifier <- function(object, parameters = NULL, method = NULL, n_components = NULL, fresh = FALSE, ...) {
+update.functional_classifier <- function(
+  object,
+  parameters = NULL,
+  method = NULL,
+  n_components = NULL,
+  fresh = FALSE,
+  ...
+) {
   arguments <- list(method = rlang::enquo(method), n_components = rlang::enquo(n_components))
   parsnip::update_spec(object, parameters, arguments, fresh, "functional_classifier", ...)
 }
@@ -59,18 +74,38 @@ register_parsnip <- function() {
     dial <- list(pkg = "dials", fun = if (name == "method") "class_method" else "num_comp")
     ours(parsnip::set_model_arg, parsnip = name, original = name, func = dial, has_submodel = FALSE)
   }
-  ours(parsnip::set_fit, mode = "classification", value = list(
-    interface = "formula", protect = c("formula", "data"),
-    func = c(pkg = "fdaclass", fun = "fit_classifier"), defaults = list()
-  ))
-  ours(parsnip::set_encoding, mode = "classification", options = list(
-    predictor_indicators = "none", compute_intercept = FALSE, remove_intercept = FALSE, allow_sparse_x = FALSE
-  ))
+  ours(
+    parsnip::set_fit,
+    mode = "classification",
+    value = list(
+      interface = "formula",
+      protect = c("formula", "data"),
+      func = c(pkg = "fdaclass", fun = "fit_classifier"),
+      defaults = list()
+    )
+  )
+  ours(
+    parsnip::set_encoding,
+    mode = "classification",
+    options = list(
+      predictor_indicators = "none",
+      compute_intercept = FALSE,
+      remove_intercept = FALSE,
+      allow_sparse_x = FALSE
+    )
+  )
   for (type in c("class", "prob")) {
-    ours(parsnip::set_pred, mode = "classification", type = type, value = list(
-      pre = NULL, post = if (type == "prob") function(x, object) every_level(x, object$lvl),
-      func = c(fun = "predict"), args = list(object = quote(object$fit), newdata = quote(new_data), type = type)
-    ))
+    ours(
+      parsnip::set_pred,
+      mode = "classification",
+      type = type,
+      value = list(
+        pre = NULL,
+        post = if (type == "prob") function(x, object) every_level(x, object$lvl),
+        func = c(fun = "predict"),
+        args = list(object = quote(object$fit), newdata = quote(new_data), type = type)
+      )
+    )
   }
 }
 
@@ -87,17 +122,23 @@ caret_model <- function(method = "fqda") {
   classifier <- by_name(method)
   tuned <- intersect(c("n_components", "n_points", "members"), names(formals(classifier)))
   list(
-    label = python_name(method), library = "fdaclass", type = "Classification",
+    label = python_name(method),
+    library = "fdaclass",
+    type = "Classification",
     parameters = data.frame(parameter = tuned, class = "character", label = tuned),
     grid = function(x, y, len = NULL, search = "grid") stats::setNames(data.frame("auto"), tuned),
-    fit = function(x, y, wts, param, lev, last, classProbs, ...) { # nolint: object_name_linter.
-      if (!is.null(wts)) abort("Case weights are not supported. Use `priors`.")
+    # nolint start: object_name_linter. caret passes these by name.
+    fit = function(x, y, wts, param, lev, last, classProbs, ...) {
+      if (!is.null(wts)) {
+        abort("Case weights are not supported. Use `priors`.")
+      }
       do.call(classifier, c(list(quote(x), quote(y)), param, list(...)))
     },
-    predict = function(modelFit, newdata, submodels = NULL) predict(modelFit, newdata), # nolint
-    prob = function(modelFit, newdata, submodels = NULL) { # nolint: object_name_linter.
+    predict = function(modelFit, newdata, submodels = NULL) predict(modelFit, newdata),
+    prob = function(modelFit, newdata, submodels = NULL) {
       every_level(predict(modelFit, newdata, "prob"), levels(modelFit$labels))
     },
+    # nolint end
     levels = function(x) levels(x$labels),
     sort = function(x) x[order(x[[tuned]]), , drop = FALSE]
   )

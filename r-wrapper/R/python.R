@@ -4,25 +4,39 @@
 session <- new.env(parent = emptyenv())
 
 python_packages <- c(
-  "numpy>=1.26", "scipy>=1.11", "pandas>=2.2", "scikit-learn>=1.6", "joblib>=1.4", "tqdm"
+  "numpy>=1.26",
+  "scipy>=1.11",
+  "pandas>=2.2",
+  "scikit-learn>=1.6",
+  "joblib>=1.4",
+  "tqdm"
 )
 
 .onLoad <- function(libname, pkgname) {
   reticulate::py_require(python_packages, python_version = ">=3.11")
-  if (isNamespaceLoaded("parsnip")) register_parsnip()
+  if (isNamespaceLoaded("parsnip")) {
+    register_parsnip()
+  }
   setHook(packageEvent("parsnip", "onLoad"), function(...) register_parsnip())
 }
 
 python_problem <- function(cause, packages) {
   if (!reticulate::py_available()) {
     abort(
-      "fdaclass could not start Python: ", cause, "\nConnect to the internet once, or set ",
-      "RETICULATE_PYTHON (now '", Sys.getenv("RETICULATE_PYTHON"), "') to Python 3.11 or newer."
+      "fdaclass could not start Python: ",
+      cause,
+      "\nConnect to the internet once, or set ",
+      "RETICULATE_PYTHON (now '",
+      Sys.getenv("RETICULATE_PYTHON"),
+      "') to Python 3.11 or newer."
     )
   }
   interpreter <- reticulate::py_exe()
   abort(
-    "fdaclass cannot use the Python at ", interpreter, ": ", cause,
+    "fdaclass cannot use the Python at ",
+    interpreter,
+    ": ",
+    cause,
     "\nIt needs version 3.11 or newer, and: ",
     paste(c(interpreter, "-m pip install", shQuote(packages)), collapse = " "),
     "\nOr restart R with RETICULATE_PYTHON=managed, and fdaclass provisions its own."
@@ -50,17 +64,25 @@ python <- function(service, ...) {
   if (isTRUE(outcome$missing %in% c("torch", "statsmodels", "nibabel"))) {
     outcome <- with_package(outcome, service, ...)
   }
-  for (text in outcome$warnings) warning(text, call. = FALSE)
-  if (!is.null(outcome$error)) abort(outcome$error)
+  for (text in outcome$warnings) {
+    warning(text, call. = FALSE)
+  }
+  if (!is.null(outcome$error)) {
+    abort(outcome$error)
+  }
   outcome$value
 }
 
 # Large Python packages are added when a job first turns out to need them.
 with_package <- function(outcome, service, ...) {
   package <- outcome$missing
-  if (package %in% reticulate::py_require()$packages) python_problem(outcome$error, package)
+  if (package %in% reticulate::py_require()$packages) {
+    python_problem(outcome$error, package)
+  }
   try(suppressWarnings(reticulate::py_require(package)), silent = TRUE)
-  if (!package %in% reticulate::py_require()$packages) python_problem(outcome$error, package)
+  if (!package %in% reticulate::py_require()$packages) {
+    python_problem(outcome$error, package)
+  }
   list(value = python(service, ...))
 }
 
@@ -76,7 +98,11 @@ seed_or_draw <- function(random_state) {
 
 as_frame <- function(columns) {
   columns <- lapply(columns, function(x) {
-    if (is.list(x)) vapply(x, function(item) if (is.null(item)) NA_character_ else item, "") else c(x)
+    if (is.list(x)) {
+      vapply(x, function(item) if (is.null(item)) NA_character_ else item, "")
+    } else {
+      c(x)
+    }
   })
   as.data.frame(columns, check.names = FALSE)
 }

@@ -38,7 +38,14 @@ simulation_model <- function(name, noise = NULL, visits = NULL) {
 #' @export
 kl_model <- function(basis, scores, n_axes = NULL, noise = NULL, visits = NULL) {
   scores <- unname(lapply(scores, function(class) unname(lapply(class, unname))))
-  new_model("KLModel", basis = unname(basis), scores = scores, n_axes = n_axes, noise = noise, visits = visits)
+  new_model(
+    "KLModel",
+    basis = unname(basis),
+    scores = scores,
+    n_axes = n_axes,
+    noise = noise,
+    visits = visits
+  )
 }
 
 #' @rdname simulation_model
@@ -73,7 +80,11 @@ print.fdaclass_model <- function(x, ...) {
 #' bayes_risk(1)
 #' @export
 sample_model <- function(model, n_per_class = NULL, n_points = NULL, random_state = NULL) {
-  options <- given(n_per_class = n_per_class, n_points = n_points, random_state = seed_or_draw(random_state))
+  options <- given(
+    n_per_class = n_per_class,
+    n_points = n_points,
+    random_state = seed_or_draw(random_state)
+  )
   from_python(python("sample", model = as_model(model), options = options))
 }
 
@@ -102,15 +113,35 @@ bayes_risk <- function(model, n_points = NULL) {
 #' @examples
 #' simulation_study(1, n_per_class = c(25, 100), n_points = 10, repetitions = 3)
 #' @export
-simulation_study <- function(models, classifiers = NULL, n_per_class = NULL, n_points = NULL,
-                             repetitions = NULL, n_test = NULL, random_state = NULL) {
-  if (inherits(models, "fdaclass_model")) models <- list(model = models)
-  if (is.null(names(models))) names(models) <- if (is.list(models)) seq_along(models) else models
+simulation_study <- function(
+  models,
+  classifiers = NULL,
+  n_per_class = NULL,
+  n_points = NULL,
+  repetitions = NULL,
+  n_test = NULL,
+  random_state = NULL
+) {
+  if (inherits(models, "fdaclass_model")) {
+    models <- list(model = models)
+  }
+  if (is.null(names(models))) {
+    names(models) <- if (is.list(models)) seq_along(models) else models
+  }
   options <- given(
-    n_per_class = n_per_class, n_points = n_points, repetitions = repetitions, n_test = n_test,
-    n_jobs = 1, random_state = seed_or_draw(random_state)
+    n_per_class = n_per_class,
+    n_points = n_points,
+    repetitions = repetitions,
+    n_test = n_test,
+    n_jobs = 1,
+    random_state = seed_or_draw(random_state)
   )
-  as_results(python("study", models = lapply(models, as_model), classifiers = specifications(classifiers, 1:2), options = options))
+  as_results(python(
+    "study",
+    models = lapply(models, as_model),
+    classifiers = specifications(classifiers, 1:2),
+    options = options
+  ))
 }
 
 #' Minimax rates, and the sizes that attain them
@@ -137,7 +168,9 @@ minimax_rate <- function(n, n_points = NULL, nu1 = NULL, nu2 = NULL, method = NU
 
 #' @rdname minimax_rate
 #' @export
-critical_frequency <- function(n, nu1 = NULL, method = NULL) order_of("critical_frequency", environment())
+critical_frequency <- function(n, nu1 = NULL, method = NULL) {
+  order_of("critical_frequency", environment())
+}
 
 #' @rdname minimax_rate
 #' @export
@@ -147,7 +180,9 @@ optimal_truncation <- function(n, n_points = NULL, nu1 = NULL, nu2 = NULL, metho
 
 #' @rdname minimax_rate
 #' @export
-network_orders <- function(n, n_points = NULL, nu1 = NULL, nu2 = NULL) order_of("network_orders", environment())
+network_orders <- function(n, n_points = NULL, nu1 = NULL, nu2 = NULL) {
+  order_of("network_orders", environment())
+}
 
 #' @rdname minimax_rate
 #' @export

@@ -29,9 +29,18 @@ summary.fdaclass <- function(object, ...) {
   order <- match(object$classes, found$classes)
   found$heading[3] <- paste("Classes:", toString(object$classes))
   found$sorted_classes <- found$classes
-  found$classes <- data.frame(subjects = c(found$counts), prior = c(found$priors), row.names = found$classes)[order, ]
-  found$confusion <- structure(found$confusion[order, order], dimnames = list(true = object$classes, predicted = object$classes))
-  if (!is.null(found[["table"]])) found$table <- as_frame(found$table)
+  found$classes <- data.frame(
+    subjects = c(found$counts),
+    prior = c(found$priors),
+    row.names = found$classes
+  )[order, ]
+  found$confusion <- structure(
+    found$confusion[order, order],
+    dimnames = list(true = object$classes, predicted = object$classes)
+  )
+  if (!is.null(found[["table"]])) {
+    found$table <- as_frame(found$table)
+  }
   structure(found, class = "summary.fdaclass")
 }
 
@@ -57,15 +66,23 @@ print.fdaclass <- function(x, ...) {
 
 # One row for each function and point. The first axis of `values` counts the functions.
 on_grid <- function(channels, values, classes) {
-  frames <- Map(function(channel, columns, position) {
-    axes <- lapply(channel$axes, c)
-    names(axes) <- if (length(axes) == 1) "t" else paste0("t", seq_along(axes))
-    points <- expand.grid(c(list(class = classes), axes), stringsAsFactors = FALSE)
-    name <- if (is.null(channel$name)) as.character(position) else channel$name
-    data.frame(channel = name, points, lapply(columns, c))
-  }, channels, values, seq_along(channels))
+  frames <- Map(
+    function(channel, columns, position) {
+      axes <- lapply(channel$axes, c)
+      names(axes) <- if (length(axes) == 1) "t" else paste0("t", seq_along(axes))
+      points <- expand.grid(c(list(class = classes), axes), stringsAsFactors = FALSE)
+      name <- if (is.null(channel$name)) as.character(position) else channel$name
+      data.frame(channel = name, points, lapply(columns, c))
+    },
+    channels,
+    values,
+    seq_along(channels)
+  )
   columns <- names(frames[[which.max(lengths(frames))]])
-  do.call(rbind, lapply(frames, function(frame) replace(frame, setdiff(columns, names(frame)), NA)[columns]))
+  do.call(
+    rbind,
+    lapply(frames, function(frame) replace(frame, setdiff(columns, names(frame)), NA)[columns])
+  )
 }
 
 #' @rdname summary.fdaclass
@@ -77,7 +94,11 @@ tidy.fdaclass <- function(x, ...) {
     return(on_grid(found$channels, slopes, found$sorted_classes[-1]))
   }
   if (is.null(found[["table"]])) {
-    return(data.frame(term = names(found$tuning), value = vapply(found$tuning, format, ""), row.names = NULL))
+    return(data.frame(
+      term = names(found$tuning),
+      value = vapply(found$tuning, format, ""),
+      row.names = NULL
+    ))
   }
   usual <- c(std_error = "std.error", lower = "conf.low", upper = "conf.high", p_value = "p.value")
   renamed <- names(found$table) %in% names(usual)
@@ -102,14 +123,24 @@ coef.fdaclass <- function(object, ...) {
   if (object$method == "FunctionalLogistic") {
     return(tidy(object))
   }
-  on_grid(found$channels, lapply(found$channels, function(c) list(mean = c$means)), found$sorted_classes)
+  on_grid(
+    found$channels,
+    lapply(found$channels, function(c) list(mean = c$means)),
+    found$sorted_classes
+  )
 }
 
 #' @rdname summary.fdaclass
 #' @export
 glance.fdaclass <- function(x, ...) {
   found <- summary(x, ...)
-  data.frame(method = x$method, nobs = sum(found$counts), n_classes = length(x$classes), cv_error = found$cv_error, found$tuning)
+  data.frame(
+    method = x$method,
+    nobs = sum(found$counts),
+    n_classes = length(x$classes),
+    cv_error = found$cv_error,
+    found$tuning
+  )
 }
 
 #' @rdname summary.fdaclass

@@ -47,7 +47,7 @@ name of a column of \code{data}.}
 \value{
 A data frame with one row per model and a \code{plot()} method. It has \code{error},
 \code{balanced_error}, \code{brier} and \code{auc}, each with a standard error and a 95\% interval, a
-\code{p_value} against the lowest error, and \code{seconds}. Errors are fractions, printed as percentages.
+\code{p_value} against the lowest error, and \code{seconds}. Errors are fractions, printed in percent.
 }
 \description{
 Repeated cross-validation with all tuning inside each fold, or one fixed test set. The intervals

@@ -52,5 +52,5 @@ The cross-validated error with the grid thinned and the training sample cut. If 
 the points but still falls with the subjects, collect subjects.
 }
 \examples{
-sampling_curves(fat ~ spectrum, load_tecator(), "func_centroid", subjects = 1, points = c(0.1, 1))
+sampling_curves(fat ~ spectrum, load_tecator(), "func_qd", subjects = 1, points = c(0.1, 1))
 }

@@ -83,7 +83,9 @@ def search(
             problem,
             design=np.concatenate([problem.design[parent], values.T[tried, None]], axis=1),
             weights=problem.weights[parent],
-            bound=None if limits is None else np.c_[problem.bound[parent], limits[tried]],
+            bound=None
+            if limits is None or problem.bound is None
+            else np.c_[problem.bound[parent], limits[tried]],
         )
         start = np.pad(state.coefficients, [(0, 0), (0, 0), (0, 1)])
         fits = wider.solve(start[parent], TOLERANCE, 40)[0]

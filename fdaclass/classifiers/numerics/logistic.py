@@ -66,7 +66,7 @@ class Problem:
     targets: Array
     """Indicators of all classes but the first: (classes - 1) x subjects."""
     weights: Array
-    """Models (or one) x subjects; zero holds a subject out."""
+    """Models x subjects; zero holds a subject out."""
     firth: bool = False
     ridge: Array | None = None
     """A penalty for each term, which treats all classes alike."""
@@ -79,17 +79,25 @@ class Problem:
 
     def solve(self, start: Array, tolerance: float, steps: int) -> tuple[State, bool]:
         """Climb until a step promises less than `tolerance`; say whether that was reached."""
-        state = self._evaluate(start)
-        for _ in range(steps):
+        state = self._evaluate(start.copy())
+        for done in range(steps):
             gradient, step = self._newton(state)
-            if (gradient * step).sum(axis=(1, 2)).max() < tolerance:
+            going = np.flatnonzero(~((gradient * step).sum(axis=(1, 2)) < tolerance))
+            if not len(going):
                 return state, True
-            for _ in range(30):
+            if len(start) > 8 and len(going) < len(start) / 2:  # the slow ones go on alone
+                slow = self.take(going)
+                rest, converged = slow.solve(state.coefficients[going], tolerance, steps - done)
+                state.coefficients[going] = rest.coefficients
+                return self._evaluate(state.coefficients), converged
+            for _ in range(20):
                 trial = self._evaluate(state.coefficients + step)
                 worse = ~(trial.objective >= state.objective - 1e-12 * np.abs(state.objective))
                 if not worse.any():
                     break
                 step[worse] /= 2
+            if worse[going].all():  # only rounding error is left to climb
+                break
             state = trial
         return state, False
 

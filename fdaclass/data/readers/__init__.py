@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +11,8 @@ from . import arrays, nifti, rdata, tables, ts
 from .request import Contents, Request
 
 _READERS = {
-    ".npy": arrays.read,
-    ".npz": arrays.read,
+    ".npy": arrays.read_npy,
+    ".npz": arrays.read_npz,
     ".nii": nifti.read,
     ".nii.gz": nifti.read,
     ".ts": ts.read,
@@ -66,23 +65,19 @@ def read(
     if reader is None:
         raise ValueError(f"{path.name} is of no known format. Use one of {', '.join(_READERS)}.")
     apart = label is not None and _READERS.get(Path(label).suffix.lower()) is tables.read
-    request = Request(
-        path,
-        "" if apart else None if label is None else str(label),
-        group,
-        *((names,) if isinstance(names, str) else tuple(names) for names in (value, covariates)),
-        *(id, t, header, decimal, encoding),
-    )
+    column = "" if apart else None if label is None else str(label)
+    value, covariates = ((n,) if isinstance(n, str) else tuple(n) for n in (value, covariates))
+    request = Request(path, column, group, value, covariates, id, t, header, decimal, encoding)
     try:
         data, labels = reader(request)
         if apart:
             path = Path(str(label)).expanduser()
-            labels = _labels_from(Request(path, encoding=encoding), data)
+            labels = _labels_from(Request(path, header=True, encoding=encoding), data)
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from error
     return data, labels
 
 
 def _labels_from(request: Request, data: FunctionalData) -> np.ndarray:
-    labels = tables.read_labels(replace(request, header=True))
+    labels = tables.read_labels(request)
     return np.asarray(data.aligned(labels, "label"))

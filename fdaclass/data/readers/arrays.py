@@ -9,19 +9,20 @@ from ..container import FunctionalData
 from .request import MAX_ARRAY_BYTES, Contents, Request, check_size, damage
 
 
-def read(request: Request) -> Contents:
-    with damage("NumPy arrays of numbers or text"):
-        if request.path.suffix.lower() == ".npy":
-            stored = np.lib.format.open_memmap(request.path, "r")
-        else:
-            stored = np.lib.npyio.NpzFile(request.path)
-    if isinstance(stored, np.ndarray):
-        request.takes_only()
-        return FunctionalData(stored), None
+def read_npy(request: Request) -> Contents:
+    request.takes_only()
+    with damage("a NumPy array of numbers"):
+        values = np.lib.format.open_memmap(request.path, "r")
+    return FunctionalData(values), None
+
+
+def read_npz(request: Request) -> Contents:
     request.takes_only("label", "group", "value", "id", "t")
-    with stored:
-        check_size(sum(member.file_size for member in stored.zip.infolist()), MAX_ARRAY_BYTES)
-        return _from_archive(stored, request)
+    with open(request.path, "rb") as file:
+        with damage("NumPy arrays of numbers or text"):
+            archive: Any = np.lib.npyio.NpzFile(file)
+        check_size(sum(member.file_size for member in archive.zip.infolist()), MAX_ARRAY_BYTES)
+        return _from_archive(archive, request)
 
 
 def _from_archive(archive: Any, request: Request) -> Contents:

@@ -50,7 +50,8 @@ def as_floats(column: pd.Series, decimal: str = ".") -> Array:
     numbers = pd.to_numeric(text, errors="coerce").astype(float)
     if (bad := numbers.isna() & text.notna()).any():
         raise ValueError(
-            f"Line {bad.idxmax()} has {str(column[bad.idxmax()])[:30]!r} in column {column.name!r}. "
+            f"Line {bad.idxmax()} has {str(column[bad.idxmax()])[:30]!r} in column "
+            f"'{column.name}'. "
             f"Write plain numbers, with {decimal!r} as the decimal mark and no thousands separator "
             "or unit, and leave a gap empty."
         )
@@ -64,6 +65,10 @@ def is_date(text: object) -> bool:
 def as_days(column: pd.Series) -> Array:
     """Dates in one format, as days since 1970. Day and month must be told apart."""
     text, readings = _text(column), []
+    if not (dated := text.map(is_date).astype(bool)).all():
+        raise ValueError(
+            f"Line {dated.idxmin()} has no date in column '{column.name}'. Give it one."
+        )
     year_first = text.str.match(r"\d{4}").all()
     for options in (
         [{"format": "mixed"}] if year_first else [{"dayfirst": False}, {"dayfirst": True}]
@@ -76,9 +81,7 @@ def as_days(column: pd.Series) -> Array:
             readings.append(dates)
     if not readings or not readings[0].equals(readings[-1]):
         cause = (
-            "can be read with the day or the month first"
-            if readings
-            else "are missing or not in one format"
+            "can be read with the day or the month first" if readings else "are not in one format"
         )
         raise ValueError(f"The dates, such as {text.iloc[0]!r}, {cause}. Write them as 2024-01-31.")
     return as_times(readings[0], "The dates")
@@ -86,7 +89,7 @@ def as_days(column: pd.Series) -> Array:
 
 def as_names(column: pd.Series, what: str) -> Array:
     """Labels, ids or groups: whole numbers if all are, else text; None where missing."""
-    text = column.astype("string").str.strip()
+    text = column.astype("string").str.strip().str.normalize("NFC")
     text = text.mask(text.isin(MISSING[:3]))
     known = pd.Series(text.dropna().unique())
     if known.str.fullmatch(NUMBER.pattern).all() and not known.str.match(r"0\d|\d{16}|−").any():

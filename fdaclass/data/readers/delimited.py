@@ -105,6 +105,8 @@ def _has_header(rows: list[Row], request: Request) -> bool:
         if sum(map(_is_number, cells)) > len(cells) / 2 or not body
     ]
     words = [i for i in numeric if not _is_number(top[i]) and top[i] not in MISSING]
+    if len(words) == 1 and 0 < words[0] < len(top) - 1:  # one bad cell, in a row of either kind
+        words = []
     if not any(map(_is_number, top)) or (
         words and (words[0] == 0 or any(grid_point(top[i]) for i in words))
     ):

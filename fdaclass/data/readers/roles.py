@@ -43,6 +43,7 @@ class Columns:
         if given == "" or role not in USUAL:
             return None
         usual = [name for name in self.left if USUAL[role].fullmatch(str(name).lower())]
+        usual = [name for name in usual if name != "" or self.frame.columns[0] == ""]
         exact = [name for name in usual if name.lower() == role]
         usual = exact or [name for name in usual if name not in ("", "y", "Y")] or usual
         if len(usual) > 1:

@@ -1,5 +1,6 @@
 """What a table means: curves in rows, one row per observation, or a list of scans."""
 
+import re
 import warnings
 from collections import defaultdict
 from typing import Any
@@ -17,6 +18,7 @@ from .request import Contents, Request
 from .roles import Columns
 
 LEAST_NAMED_POINTS = 8
+SUMMARY_ROW = re.compile(r"(grand )?(totals?|sum|mean|average|median|sd|std):?")
 
 
 def read(request: Request) -> Contents:
@@ -37,9 +39,9 @@ def read_labels(request: Request) -> pd.Series:
 
 def interpret(frame: pd.DataFrame, request: Request) -> Contents:
     columns = Columns(frame)
+    _refuse_other_rows(frame)
     if not isinstance(frame.columns[0], str):
         return _unnamed(columns, request)
-    _refuse_repeated_header(frame)
     groups = columns.take("group", request.group)
     covariates = {name: _covariate(columns, name) for name in request.covariates}
     for name in columns.left:
@@ -60,14 +62,20 @@ def interpret(frame: pd.DataFrame, request: Request) -> Contents:
     return _assemble(columns, _wide(columns), labels, ids, groups, covariates)
 
 
-def _refuse_repeated_header(frame: pd.DataFrame) -> None:
-    again = (frame.iloc[:, :3].astype(str) == list(frame.columns[:3])).all(axis=1)
-    if again.any():
+def _refuse_other_rows(frame: pd.DataFrame) -> None:
+    start = frame.iloc[:, :3].astype(str)
+    if (again := (start == list(start.columns)).all(axis=1)).any():
         raise ValueError(f"Line {again.idxmax()} repeats the header. Remove it.")
+    for _, column in start.iloc[1:].items():
+        last = str(column.iloc[-1]) if len(column) else ""
+        if SUMMARY_ROW.fullmatch(last.strip().lower()) and (column == last).sum() == 1:
+            raise ValueError(
+                f"Line {frame.index[-1]}, {last!r}, is a summary, not a subject. Remove it."
+            )
 
 
 def _names(column: pd.Series | None) -> Any:
-    return None if column is None else as_names(column, f"In column {column.name!r},")
+    return None if column is None else as_names(column, f"In column '{column.name}',")
 
 
 def _covariate(columns: Columns, name: str) -> Array:
@@ -88,7 +96,7 @@ def _assemble(
 
 
 def _report_unused(columns: Columns) -> None:
-    if unused := [name for name in columns.left if name != ""]:
+    if unused := [name for name in columns.left if name != "" or columns.frame.columns[0] != ""]:
         message = (
             f"Columns not used: {unused[:8]}. Name any that matter as label, group or covariates."
         )
@@ -143,8 +151,10 @@ def _wide(columns: Columns) -> Any:
         names = [name for name in columns.left if is_numeric(columns.frame[name])]
         if len(names) < LEAST_NAMED_POINTS:
             raise ValueError(
-                f"Its columns, {list(columns.frame.columns[:8])}, show no grid. For one row per observation, "
-                "name the columns with id=, t= and value=. For one row per subject, head them by time."
+                f"Its columns, {list(columns.frame.columns[:8])}, show no grid. "
+                "For one row per observation, "
+                "name the columns with id=, t= and value=. "
+                "For one row per subject, head them by time."
             )
         return pd.DataFrame(_matrix(columns, names), columns=names)
     order = {name: position for position, name in enumerate(columns.left)}
@@ -153,7 +163,8 @@ def _wide(columns: Columns) -> Any:
         for stray in list(order)[order[names[0]] : order[names[-1]]]:
             if stray not in on_grid and is_numeric(columns.frame[stray]):
                 raise ValueError(
-                    f"Column {stray!r} lies among the grid's, such as {names[0]!r}. Rename or move it."
+                    f"Column {stray!r} lies among the grid's, such as {names[0]!r}. "
+                    "Rename or move it."
                 )
         heads = as_days(pd.Series(names)) if pattern == "date" else names
         channels[pattern.replace("#", "").strip(" _.-")] = pd.DataFrame(
@@ -180,7 +191,7 @@ def _long(
     values = {name: as_floats(columns.pop(name), columns.decimal) for name in names}
     labels = columns.take("label", request.label) if labels is None else labels
     _report_unused(columns)
-    dated = is_date(times.iloc[0]) and not is_numeric(times)
+    dated = is_date(times.iloc[len(times) // 2]) and not is_numeric(times)
     frame = pd.DataFrame(values | covariates | {ids.name: _names(ids)})
     frame[times.name] = as_days(times) if dated else as_floats(times, columns.decimal)
     frame = frame.assign(**{str(c.name): _names(c) for c in (labels, groups) if c is not None})

@@ -1,4 +1,4 @@
-"""The .ts format of the UEA archive: tags, then one subject a line, with channels between colons."""
+"""The UEA archive's .ts format: tags, then one subject a line, with channels between colons."""
 
 import numpy as np
 import pandas as pd

@@ -1,0 +1,4 @@
+library(testthat)
+library(fdaclass)
+
+test_check("fdaclass")
