@@ -46,7 +46,9 @@ def test_both_languages_give_the_same_probabilities(tmp_path):
     for name in names:
         model = getattr(fc, name)(random_state=7).fit(r("smooth$fd"), r("sex"))
         same(model.predict_proba(r("smooth$fd"))[:, 1], found[name])
-    same(fc.load(tmp_path / "model").predict_proba(r("smooth"))[:, 1], found["FQDA"])
+    from_r = fc.load(tmp_path / "model")
+    assert from_r.classes_.tolist() == ["girl", "boy"]
+    same(from_r.predict_proba(r("smooth"))[:, 0], found["FQDA"])
 
 
 def test_missing_values_and_arrays_cross_intact():

@@ -13,6 +13,7 @@ import fdaclass as fc
 from ..classifiers.base import Classifier
 from ..classifiers.registry import CLASSIFIERS, by_name, read_model
 from ..data.atomic import replacing
+from ..data.labels import labelled
 from .flat import column, from_flat, to_flat
 
 Plain = dict[str, Any]
@@ -51,21 +52,22 @@ def parameters() -> Plain:
     return {name: list(kind().get_params()) for name, kind in CLASSIFIERS.items()}
 
 
-def fit(method: str, parameters: Plain, x: Plain, y: list) -> Plain:
-    data = from_flat(x)
-    return _packed(_estimator(method, _folds(parameters, len(data))).fit(data, column(y)))
+def fit(method: str, parameters: Plain, x: Plain, y: list, levels: list) -> Plain:
+    """Classes keep the order of R's levels, so the first is a logistic model's reference."""
+    data, classes, codes = labelled(from_flat(x), column(y))
+    model, ordered = _estimator(method, _folds(parameters, len(data))), column(levels)
+    model._fit(data, ordered, pd.Index(ordered).get_indexer(classes)[codes])
+    return _packed(model)
 
 
-def predict(state: bytearray, x: Plain, sets: Plain | None) -> Plain:
+def predict(state: bytearray, x: Plain, sets: Plain | None) -> np.ndarray:
     model, data = _opened(bytes(state)), from_flat(x)
-    values = model.predict_proba(data) if sets is None else model.predict_set(data, **sets)
-    return {"values": values, "classes": model.classes_.astype(str)}
+    return model.predict_proba(data) if sets is None else model.predict_set(data, **sets)
 
 
 def summary(state: bytearray) -> Plain:
-    model = _opened(bytes(state))
-    found = model.summary()
-    return vars(found) | {"heading": found.heading(), "classes": model.classes_.astype(str)}
+    found = _opened(bytes(state)).summary()
+    return vars(found) | {"heading": found.heading()}
 
 
 def panels(state: bytearray, x: Plain | None, y: list | None, channel: int) -> list[Plain]:

@@ -48,13 +48,14 @@ fit_model <- function(method, arguments, call) {
   input <- do.call(read_input, arguments[about_data], quote = TRUE)
   parameters <- arguments[!names(arguments) %in% about_data]
   parameters$random_state <- seed_or_draw(parameters$random_state)
-  parameters <- python_parameters(parameters, levels(droplevels(input$y)))
+  classes <- levels(droplevels(input$y))
   packed <- python(
     "fit",
     method = method,
-    parameters = parameters,
+    parameters = python_parameters(parameters, classes),
     x = to_python(input$x),
-    y = as_text(input$y)
+    y = as_text(input$y),
+    levels = as_text(classes)
   )
   new_fit(packed, input$y[0], c(input, list(call = call)))
 }
@@ -65,7 +66,7 @@ new_fit <- function(packed, labels, training = NULL) {
     method = packed$method,
     state = packed$state,
     labels = labels,
-    classes = intersect(levels(labels), packed$classes),
+    classes = packed$classes,
     namespace = topenv() # reading a saved fit then loads the package, and with it the methods
   )
   structure(c(fit, training), class = "fdaclass")
@@ -108,12 +109,11 @@ predict.fdaclass <- function(
   }
   x <- new_input(object$design, newdata, grid)
   sets <- if (type == "set") list(level = level, by_class = isTRUE(by_class))
-  found <- python("predict", state = object$state, x = to_python(x), sets = sets)
+  values <- python("predict", state = object$state, x = to_python(x), sets = sets)
   if (type == "class") {
-    winners <- found$classes[max.col(found$values, "first")]
+    winners <- object$classes[max.col(values, "first")]
     return(factor(winners, levels(object$labels), ordered = is.ordered(object$labels)))
   }
-  values <- found$values[, match(object$classes, found$classes), drop = FALSE]
   dimnames(values) <- list(x$ids, object$classes)
   values
 }

@@ -26,18 +26,7 @@
 summary.fdaclass <- function(object, ...) {
   no_extras(...)
   found <- python("summary", state = object$state)
-  order <- match(object$classes, found$classes)
-  found$heading[3] <- paste("Classes:", toString(object$classes))
-  found$sorted_classes <- found$classes
-  found$classes <- data.frame(
-    subjects = c(found$counts),
-    prior = c(found$priors),
-    row.names = found$classes
-  )[order, ]
-  found$confusion <- structure(
-    found$confusion[order, order],
-    dimnames = list(true = object$classes, predicted = object$classes)
-  )
+  dimnames(found$confusion) <- list(true = object$classes, predicted = object$classes)
   if (!is.null(found[["table"]])) {
     found$table <- as_frame(found$table)
   }
@@ -47,7 +36,7 @@ summary.fdaclass <- function(object, ...) {
 #' @export
 print.summary.fdaclass <- function(x, ...) {
   cat(x$heading, "", sep = "\n")
-  print(x$classes, digits = 3)
+  print(data.frame(subjects = c(x$counts), prior = c(x$priors), row.names = x$classes), digits = 3)
   cat("\nOut-of-fold confusion matrix:\n")
   print(round(x$confusion, 1))
   if (!is.null(x[["table"]])) {
@@ -91,7 +80,7 @@ tidy.fdaclass <- function(x, ...) {
   found <- summary(x, ...)
   if (x$method == "FunctionalLogistic") {
     slopes <- lapply(found$slopes, function(s) list(estimate = s$slope, std.error = s$error))
-    return(on_grid(found$channels, slopes, found$sorted_classes[-1]))
+    return(on_grid(found$channels, slopes, x$classes[-1]))
   }
   if (is.null(found[["table"]])) {
     return(data.frame(
@@ -126,7 +115,7 @@ coef.fdaclass <- function(object, ...) {
   on_grid(
     found$channels,
     lapply(found$channels, function(c) list(mean = c$means)),
-    found$sorted_classes
+    object$classes
   )
 }
 

@@ -47,7 +47,7 @@ test_that("coefficients are R's own", {
   noisy <- curves(200, noise = 0.5, gap = 0.5)
   fit <- rkhs_logistic(noisy, labels_of(200), n_points = 2, estimator = "mle", grid = grid)
   columns <- match(as.numeric(gsub("[X()]", "", tidy(fit)$term[-1])), grid)
-  reference <- glm(labels_of(200) == colnames(coef(fit)) ~ noisy[, columns], family = binomial)
+  reference <- glm(labels_of(200) ~ noisy[, columns], family = binomial)
   expect_equal(c(coef(fit)), unname(coef(reference)), tolerance = 1e-6)
 })
 

@@ -92,7 +92,7 @@ for (name in names(python_names)) {
     grDevices::pdf(NULL)
     expect_length(plot(fit), 4)
     grDevices::dev.off()
-    expect_equal(prob(read_model(write_model(fit, tempfile())))[, 2:1], expected)
+    expect_equal(prob(read_model(write_model(fit, tempfile()))), expected)
   })
 }
 
@@ -106,7 +106,7 @@ test_that("tuning parameters are one value or candidates", {
 
 test_that("priors go by name, or in the order of the levels", {
   for (priors in list(c(0.9, 0.1), c(Well = 0.1, sick = 0.9))) {
-    expect_equal(summary(fqda(x, y, priors = priors))$classes$prior, c(0.9, 0.1))
+    expect_equal(summary(fqda(x, y, priors = priors))$priors, array(c(0.9, 0.1)))
   }
 })
 
