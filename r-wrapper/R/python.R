@@ -5,7 +5,7 @@ session <- new.env(parent = emptyenv())
 
 python_packages <- c(
   "numpy>=1.26",
-  "scipy>=1.11",
+  "scipy>=1.12",
   "pandas>=2.2",
   "scikit-learn>=1.6",
   "joblib>=1.4",
@@ -43,13 +43,43 @@ python_problem <- function(cause, packages) {
   )
 }
 
+# Suggests a Python beside R or on the PATH that has these packages. The user's own choice wins.
+suggest_python <- function(packages) {
+  if (reticulate::py_available() || nzchar(Sys.getenv("RETICULATE_PYTHON"))) {
+    return(FALSE)
+  }
+  check <- paste(
+    "import sys; from importlib.metadata import version; [*map(version, sys.argv[1:])];",
+    "assert sys.version_info >= (3, 11);",
+    "assert [*map(int, version('scikit-learn').split('.')[:2])] >= [1, 6]"
+  )
+  arguments <- c("-c", shQuote(check), sub(">.*", "", packages))
+  nearby <- c(file.path(R.home(), "..", "..", "bin", "python"), Sys.which(c("python3", "python")))
+  for (path in nearby[file.exists(nearby)]) {
+    if (system2(path, arguments, stdout = FALSE, stderr = FALSE) == 0) {
+      reticulate::use_python(file.path(normalizePath(dirname(path)), basename(path)), FALSE)
+      return(TRUE)
+    }
+  }
+  FALSE
+}
+
+# A complete Python if one is at hand; else one that reticulate provisions; else one without torch.
 python_door <- function() {
-  if (is.null(session$door)) {
+  open <- function() {
     sources <- system.file("python", package = "fdaclass")
-    session$door <- tryCatch(
-      reticulate::import_from_path("fdaclass.rbridge.session", sources),
-      error = function(e) python_problem(sub("\n.*", "", conditionMessage(e)), python_packages)
-    )
+    tryCatch(reticulate::import_from_path("fdaclass.rbridge.session", sources), error = identity)
+  }
+  if (is.null(session$door)) {
+    suggest_python(c(python_packages, "torch", "statsmodels"))
+    door <- open()
+    if (inherits(door, "error") && suggest_python(python_packages)) {
+      door <- open()
+    }
+    if (inherits(door, "error")) {
+      python_problem(sub("\n.*", "", conditionMessage(door)), python_packages)
+    }
+    session$door <- door
   }
   session$door
 }

@@ -81,3 +81,9 @@ test_that("an unusable Python is named, with the fix", {
   output <- in_new_process(fdaclass::existence_boundary(0, 1), "RETICULATE_PYTHON=/no/python")
   expect_match(paste(output, collapse = " "), "/no/python.*Python 3.11 or newer")
 })
+
+test_that("a complete Python on the PATH is found", {
+  path <- paste0("PATH=", shQuote(paste0(dirname(reticulate::py_exe()), ":", Sys.getenv("PATH"))))
+  output <- in_new_process(cat(fdaclass::critical_frequency(exp(1))), "RETICULATE_PYTHON=", path)
+  expect_equal(as.numeric(tail(output, 1)), exp(1), tolerance = 1e-6)
+})
