@@ -44,3 +44,4 @@ dependencies:
   - r-roxygen2
   - r-lintr
   - pandoc
+  - qpdf

@@ -79,6 +79,18 @@ def test_default_column_names_are_no_grid(fitted):
     same(fitted.predict_proba(pd.DataFrame(NEW)), fitted.predict_proba(NEW))
 
 
+def test_reordered_columns_for_a_model_without_a_grid(kind):
+    model = kind().fit(pd.DataFrame(X), Y)
+    same(model.predict_proba(pd.DataFrame(NEW).iloc[:, ::-1]), model.predict_proba(NEW))
+    with pytest.raises(ValueError, match="not increasing.*fitted without one"):
+        model.predict(fc.FunctionalData(NEW[:, ::-1], GRID[::-1]))
+
+
+def test_labels_that_could_go_by_id_or_by_position(kind):
+    with pytest.raises(ValueError, match="those ids in another order"):
+        kind().fit(pd.DataFrame(X).sample(frac=1, random_state=0), pd.Series(Y))
+
+
 def test_other_column_names_are_matched(kind):
     names = [a + b for a in "abcdefg" for b in "uvwxyz"][:41]
     model, frame = kind().fit(pd.DataFrame(X, columns=names), Y), pd.DataFrame(NEW, columns=names)

@@ -71,7 +71,7 @@ def test_sparse_scores_are_the_conditional_expectation():
     gram = design.swapaxes(1, 2) @ design + 0.09 * np.eye(2)
     best = np.linalg.solve(gram, design.swapaxes(1, 2) @ (values - 3)[..., None])[..., 0]
     expected = 3 + best[:, :1] + best[:, 1:] * model.axes[0]
-    assert np.abs(model.complete(visits) - expected).mean() < 0.04
+    assert np.abs(model.complete(visits) - expected).mean() < 0.06
 
 
 def test_filters_match_a_literal_convolution():

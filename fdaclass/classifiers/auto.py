@@ -26,6 +26,7 @@ from .stacking.blend import Blend, Calibrated, stack_weights
 # Each view, and whether it has a linear fit, one with a normal kernel, or both.
 RIDGES = {
     "values": [False],
+    "smoothed values": [False],
     "standardised values": [True],
     "first derivative": [False, True],
     "second derivative": [True],

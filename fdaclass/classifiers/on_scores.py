@@ -69,7 +69,7 @@ class ViewClassifier(Classifier):
         return np.inf, ""
 
     def _handicap(self, setting: Setting) -> float:
-        return 0.5 * (setting["derivative"] > 0) + 0.25 * np.log(setting["n_components"])
+        return 1.5 * (setting["derivative"] > 0) + 0.25 * np.log(setting["n_components"])
 
     def _capacity(self, study: Study, view: View, count: int) -> int:
         """How many of `count` components the data have in this view."""

@@ -168,3 +168,14 @@ def from_observations(
     if (padded[1] == shared).all() and (np.diff(shared) > 0).all():
         return Gridded(padded[0], (shared.copy(),), name)
     return Visits.compact(padded[0], padded[1], name)
+
+
+def describe(channel: Channel) -> str:
+    if isinstance(channel, Visits):
+        counts = (~np.isnan(channel.times)).sum(axis=1)
+        return f"curves seen at {counts.min()} to {counts.max()} times"
+    kind = ("curves", "images", "volumes")[len(channel.grid) - 1]
+    text = f"{kind} on {' x '.join(map(str, channel.shape[1:]))} points"
+    if channel.axes is None:
+        return f"{text}, no grid given"
+    return f"{text} from " + " by ".join(f"{axis[0]:g} to {axis[-1]:g}" for axis in channel.axes)

@@ -6,17 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
 
 from . import frames
+from .arrays import array_channels
 from .channels import (
     Array,
     Channel,
     Gridded,
     Visits,
-    as_axes,
     as_numbers,
     as_times,
+    describe,
     from_observations,
     is_dask,
 )
@@ -71,7 +71,7 @@ class FunctionalData:
         if isinstance(values, FunctionalData):
             covariates = values.covariates if covariates is None else covariates
             groups = values.groups if groups is None else groups
-        self._assemble(as_channels(values, grid, channel_axis), covariates, ids, groups)
+        self._assemble(_as_channels(values, grid, channel_axis), covariates, ids, groups)
         if all(type(channel.values) is np.ndarray for channel in self.channels):
             self.incomplete()  # data on disk are checked chunk by chunk, as they are read
 
@@ -235,7 +235,7 @@ class FunctionalData:
 
     def describe(self) -> str:
         """How the input was read, in words."""
-        kinds = pd.Series([_describe(channel) for channel in self.channels])
+        kinds = pd.Series([describe(channel) for channel in self.channels])
         parts = [f"{len(self)} subjects"]
         for kind, count in kinds.value_counts(sort=False).items():
             parts.append(f"{count} channels of {kind}" if count > 1 else str(kind))
@@ -290,6 +290,15 @@ class FunctionalData:
             by_id = text or (index.name is not None and index.name == self.index.name)
             known = self.index.isin(index)
             if index.is_unique and known.all() and (by_id or len(index) == len(self)):
+                counting = (
+                    isinstance(index, pd.RangeIndex) and index.name is None and not index.start
+                )
+                if counting and not index.equals(self.index):
+                    raise ValueError(
+                        f"{argument} is indexed 0, 1, 2..., and X has those ids in another order. "
+                        f"Pass `{argument}.to_numpy()` to pair them by position, or "
+                        f"`{argument}.loc[ids]` by id."
+                    )
                 values = values.loc[self.index]
             elif by_id and not index.equals(self.index):
                 raise ValueError(
@@ -336,12 +345,12 @@ class FunctionalData:
         return pd.DataFrame(checked) if checked else None
 
 
-def as_channels(values: Any, grid: Any = None, channel_axis: int | None = None) -> list[Channel]:
+def _as_channels(values: Any, grid: Any = None, channel_axis: int | None = None) -> list[Channel]:
     """Split an array, a frame or a dict of them into channels."""
-    if isinstance(values, Mapping) and not issparse(values):
+    if isinstance(values, Mapping):
         named: list[Channel] = []
         for name, part in values.items():
-            channels = as_channels(part, grid, channel_axis)
+            channels = _as_channels(part, grid, channel_axis)
             suffixes = [""] if len(channels) == 1 else [f"[{i}]" for i in range(len(channels))]
             named += [
                 replace(c, name=f"{name}{s}") for c, s in zip(channels, suffixes, strict=True)
@@ -351,36 +360,7 @@ def as_channels(values: Any, grid: Any = None, channel_axis: int | None = None) 
         if grid is not None or channel_axis is not None:
             raise ValueError("values already has a grid and channels. Pass `values.values`.")
         return list(values.channels)
-    names = list(values.columns) if isinstance(values, pd.DataFrame) and grid is None else None
-    is_frame = isinstance(values, pd.DataFrame)
-    values = as_numbers(frames.frame_values(values) if is_frame else values, "X")
-    if values.ndim < 2 + (channel_axis is not None):
-        raise ValueError(
-            f"X has shape {values.shape}, but needs an axis for subjects and one for points, "
-            "besides any channel_axis. Reshape your data: one curve is X.reshape(1, -1)."
-        )
-    if 0 in values.shape:
-        empty = "sample" if values.shape[0] == 0 else "feature"
-        raise ValueError(
-            f"X has 0 {empty}(s) (shape={values.shape}) while a minimum of 1 is required."
-        )
-    if names is not None:
-        return [frames.named_channel(values, names)]
-    parts = [values]
-    if channel_axis is not None:
-        if channel_axis not in (*range(1, values.ndim), *range(1 - values.ndim, 0)):
-            raise ValueError(
-                f"channel_axis={channel_axis!r} is no channel axis of shape {values.shape}. "
-                "Axis 0 holds the subjects: use 1 for subjects x channels x points."
-            )
-        parts = list(np.moveaxis(values, channel_axis, 0))
-    if parts[0].ndim > 4:
-        raise ValueError(
-            f"X has shape {values.shape}, but a subject has at most three axes. "
-            "Declare channels with channel_axis."
-        )
-    axes = as_axes(grid, parts[0].shape[1:])
-    return [Gridded(part, axes) for part in parts]
+    return array_channels(values, grid, channel_axis)
 
 
 def _shared_ids(parts: list[Any]) -> pd.Index | None:
@@ -391,14 +371,3 @@ def _shared_ids(parts: list[Any]) -> pd.Index | None:
     if any(not ids.equals(named[0]) for ids in named):
         raise ValueError("The channels have different ids. Put their subjects in one order.")
     return named[0] if named else None
-
-
-def _describe(channel: Channel) -> str:
-    if isinstance(channel, Visits):
-        counts = (~np.isnan(channel.times)).sum(axis=1)
-        return f"curves seen at {counts.min()} to {counts.max()} times"
-    kind = ("curves", "images", "volumes")[len(channel.grid) - 1]
-    text = f"{kind} on {' x '.join(map(str, channel.shape[1:]))} points"
-    if channel.axes is None:
-        return f"{text}, no grid given"
-    return f"{text} from " + " by ".join(f"{axis[0]:g} to {axis[-1]:g}" for axis in channel.axes)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from .container import FunctionalData, as_channels
+from .arrays import array_channels
+from .container import FunctionalData
 
 
 def as_functional(X: Any) -> FunctionalData:
@@ -23,7 +24,7 @@ def as_functional(X: Any) -> FunctionalData:
         return _from_skfda(X)
     if isinstance(X, pd.DataFrame | Mapping) and not issparse(X):
         return FunctionalData(X)
-    return FunctionalData.from_channels(as_channels(X))
+    return FunctionalData.from_channels(array_channels(X))
 
 
 def _from_skfda(X: Any) -> FunctionalData:

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..data.arrays import array_channels
 from ..data.channels import Array, Channel, Visits, as_times, from_observations
-from ..data.container import FunctionalData, as_channels
+from ..data.container import FunctionalData
 
 
 def from_flat(flat: dict[str, Any]) -> FunctionalData:
@@ -30,8 +31,8 @@ def _channels(part: dict[str, Any]) -> list[Channel]:
         times = as_times(part["times"], "The list of times")
         return [from_observations(subjects, times, part["values"], len(part["counts"]))]
     if part["columns"] is not None:
-        return as_channels(pd.DataFrame(part["values"], columns=part["columns"], copy=False))
-    return as_channels(part["values"], part["grid"], part["channel_axis"])
+        return array_channels(pd.DataFrame(part["values"], columns=part["columns"], copy=False))
+    return array_channels(part["values"], part["grid"], part["channel_axis"])
 
 
 def to_flat(data: FunctionalData) -> dict[str, Any]:

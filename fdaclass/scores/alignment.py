@@ -131,6 +131,8 @@ class Domain:
         if channel.axes is not None and len(channel.axes) == len(expected):
             if self.has_grid or channel.shape[1:] != expected:
                 return channel
+            if not all((np.diff(axis) > 0).all() for axis in channel.axes):
+                return self._renumbered(channel, owner)
         elif channel.shape[1:] != expected or (self.given_axes is None and self.sparse):
             got, wanted = (" x ".join(map(str, s)) for s in (channel.shape[1:], expected))
             hint = " If the curves are in columns, transpose X." * (channel.shape[0] == expected[0])
@@ -143,6 +145,18 @@ class Domain:
                 + f" Say where they were observed, with FunctionalData(values, grid=...).{hint}"
             )
         return Gridded(channel.values, self.given_axes or self.axes)
+
+    def _renumbered(self, channel: Gridded, owner: str) -> Gridded:
+        """Unordered points for a model without a grid: clear only if they are its own."""
+        axes = []
+        for new, own in zip(channel.grid, self.axes, strict=True):
+            if not any(np.allclose(np.sort(new), known) for known in (own, np.arange(len(own)))):
+                raise ValueError(
+                    f"The grid of X is not increasing, and {owner} was fitted without one. Fit it "
+                    "with its grid, or pass the bare values in the training order."
+                )
+            axes.append(own[np.argsort(np.argsort(new))])
+        return Gridded(channel.values, tuple(axes))
 
     def complete(self, channel: Channel, gaps: Array) -> Array:
         """Placed observations as subjects x points."""

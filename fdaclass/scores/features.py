@@ -6,6 +6,7 @@ from math import prod
 from typing import Self
 
 import numpy as np
+from scipy.fft import dctn
 
 from ..data.channels import Array
 from .alignment import Aligner, Domain, Table
@@ -13,11 +14,19 @@ from .bases import Axis
 from .filters import Bank, fit_banks, pooled_responses
 from .geometry import Geometry
 
-PLAIN_VIEWS = ("values", "standardised values", "first derivative", "second derivative", "spectrum")
+PLAIN_VIEWS = (
+    "values",
+    "smoothed values",
+    "standardised values",
+    "first derivative",
+    "second derivative",
+    "spectrum",
+)
 FILTER_VIEWS = ("filters", "local filters")
 MOST_POINTS = {1: 2048, 2: 96, 3: 20}
 """Longer axes are averaged in blocks down to this, by the number of axes."""
 OUTLIER = 6.0
+SMOOTH_WAVES = 12
 
 
 @dataclass(frozen=True)
@@ -139,6 +148,9 @@ class Features:
 
 
 def _view(name: str, signal: Signal, array: Array) -> Array:
+    if name == "smoothed values":
+        frequencies = np.square(np.indices(array.shape[1:])).sum(axis=0)
+        return dctn(array, axes=range(1, array.ndim)) / (1 + frequencies / SMOOTH_WAVES**2)
     if name == "spectrum":
         amplitudes = np.abs(np.fft.rfftn(array, axes=range(1, array.ndim), norm="forward"))
         return np.sqrt(amplitudes.reshape(len(array), -1)[:, 1:] + 1e-9)

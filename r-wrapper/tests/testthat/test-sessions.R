@@ -84,6 +84,12 @@ test_that("an unusable Python is named, with the fix", {
 
 test_that("a complete Python on the PATH is found", {
   path <- paste0("PATH=", shQuote(paste0(dirname(reticulate::py_exe()), ":", Sys.getenv("PATH"))))
-  output <- in_new_process(cat(fdaclass::critical_frequency(exp(1))), "RETICULATE_PYTHON=", path)
+  output <- in_new_process(
+    {
+      Sys.unsetenv("RETICULATE_PYTHON")
+      cat(fdaclass::critical_frequency(exp(1)))
+    },
+    path
+  )
   expect_equal(as.numeric(tail(output, 1)), exp(1), tolerance = 1e-6)
 })
