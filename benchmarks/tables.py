@@ -1,5 +1,6 @@
 """Tables 1 to 7 of Wang, Shang, Cao and Liu: printed, measured and Bayes figures."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,9 @@ OURS = {
     "QD": fc.QD(),
     "NB": fc.NB(),
 }
+
+
+warnings.filterwarnings("ignore", category=pd.errors.PerformanceWarning)
 
 
 def printed(row):

@@ -103,6 +103,15 @@ def test_named_channels_and_covariates_are_matched_by_name():
         model.predict(fc.FunctionalData({"a": X, "b": X}, covariates=scalars.assign(sex="x")))
 
 
+def test_covariates_without_an_index_go_by_position():
+    ids, ages = [2, 0, 1], [20.0, 0.0, 10.0]
+    data = fc.FunctionalData(X[:3], covariates={"age": ages}, ids=ids)
+    assert data.covariates["age"].tolist() == ages
+    assert fc.FunctionalData(data[[1, 2, 0]]).covariates["age"].tolist() == [0, 10, 20]
+    by_id = pd.DataFrame({"age": ages}, ids).sort_index().rename_axis("id")
+    assert fc.FunctionalData(X[:3], covariates=by_id, ids=ids).covariates["age"].tolist() == ages
+
+
 def test_replicates_are_averaged_but_stacked_curves_refused():
     data = fc.FunctionalData.from_lists([[1, 3, 5, 6], [1, 2, 3]], [[0, 0, 1, 2], [0, 1, 2]])
     assert data.values.tolist() == [[2, 5, 6], [1, 2, 3]]

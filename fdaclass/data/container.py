@@ -69,7 +69,8 @@ class FunctionalData:
         if ids is None:
             ids = _shared_ids(list(values.values()) if isinstance(values, Mapping) else [values])
         if isinstance(values, FunctionalData):
-            covariates = values.covariates if covariates is None else covariates
+            if covariates is None and values.covariates is not None:
+                covariates = {name: column.array for name, column in values.covariates.items()}
             groups = values.groups if groups is None else groups
         self._assemble(_as_channels(values, grid, channel_axis), covariates, ids, groups)
         if all(type(channel.values) is np.ndarray for channel in self.channels):
@@ -289,7 +290,8 @@ class FunctionalData:
             text = not pd.api.types.is_numeric_dtype(index)
             by_id = text or (index.name is not None and index.name == self.index.name)
             known = self.index.isin(index)
-            if index.is_unique and known.all() and (by_id or len(index) == len(self)):
+            same_rows = len(index) == len(self) and self.index.is_unique
+            if index.is_unique and known.all() and (by_id or same_rows):
                 counting = (
                     isinstance(index, pd.RangeIndex) and index.name is None and not index.start
                 )
@@ -327,7 +329,12 @@ class FunctionalData:
         return groups
 
     def _checked_covariates(self, covariates: Any) -> pd.DataFrame | None:
-        frame = self.aligned(pd.DataFrame(covariates), "covariates").infer_objects()
+        frame = pd.DataFrame(covariates)
+        parts = covariates.values() if isinstance(covariates, Mapping) else [covariates]
+        rows = np.arange(len(frame))  # only an index of the user's own can name subjects
+        indexed = any(isinstance(part, pd.Series | pd.DataFrame) for part in parts)
+        rows = self.aligned(pd.Series(rows, frame.index) if indexed else rows, "covariates")
+        frame = frame.iloc[np.asarray(rows)].infer_objects()
         checked = {}
         for name, column in frame.items():
             numeric = pd.api.types.is_numeric_dtype(column)

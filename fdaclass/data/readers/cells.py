@@ -2,6 +2,8 @@
 
 import re
 import warnings
+from collections.abc import Callable
+from functools import wraps
 
 import numpy as np
 import pandas as pd
@@ -38,7 +40,14 @@ def is_numeric(column: pd.Series) -> bool:
     """Whether most of it is numbers: a few stray words then get an error, not a change of role."""
     if pd.api.types.is_numeric_dtype(column):
         return True
-    return bool(_text(column).dropna().str.fullmatch(NUMBER.pattern).astype(float).mean() > 0.5)
+    return bool(
+        _text(column.dropna().head(1000))
+        .dropna()
+        .str.fullmatch(NUMBER.pattern)
+        .astype(float)
+        .mean()
+        > 0.5
+    )
 
 
 def as_floats(column: pd.Series, decimal: str = ".") -> Array:
@@ -62,6 +71,18 @@ def is_date(text: object) -> bool:
     return isinstance(text, str) and bool(_DATE.fullmatch(text.strip()))
 
 
+def _by_distinct(convert: Callable[..., Array]) -> Callable[..., Array]:
+    """Long tables repeat a few names and dates, so each is converted once."""
+
+    @wraps(convert)
+    def each_once(column: pd.Series, *arguments: str) -> Array:
+        codes = pd.factorize(column, use_na_sentinel=False)[0]
+        return convert(column.iloc[np.unique(codes, return_index=True)[1]], *arguments)[codes]
+
+    return each_once
+
+
+@_by_distinct
 def as_days(column: pd.Series) -> Array:
     """Dates in one format, as days since 1970. Day and month must be told apart."""
     text, readings = _text(column), []
@@ -87,6 +108,7 @@ def as_days(column: pd.Series) -> Array:
     return as_times(readings[0], "The dates")
 
 
+@_by_distinct
 def as_names(column: pd.Series, what: str) -> Array:
     """Labels, ids or groups: whole numbers if all are, else text; None where missing."""
     text = column.astype("string").str.strip().str.normalize("NFC")

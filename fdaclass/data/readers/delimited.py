@@ -12,7 +12,7 @@ import pandas as pd
 from ..frames import grid_point
 from .cells import MISSING, NUMBER
 from .request import MAX_COLUMNS, Request
-from .roles import is_usual_name
+from .roles import USUAL, is_usual_name
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 SAMPLE_CELLS = 20_000
@@ -171,7 +171,7 @@ def _parse(
     spelt = [
         i
         for i, name in enumerate(names)
-        if i == 0 or str(name) in asked or (named and not grid_point(name))
+        if i == 0 or str(name) in asked or (named and not _holds_numbers(name, request))
     ]
     filled = [
         (n, row)
@@ -199,6 +199,11 @@ def _parse(
     frame = frame.set_axis(names, axis=1).loc[:, ~unused]
     frame.attrs["decimal"] = decimal
     return frame
+
+
+def _holds_numbers(name: str, request: Request) -> bool:
+    usual = any(USUAL[role].fullmatch(name.lower()) for role in ("t", "value"))
+    return usual or name in (request.t, *request.value) or grid_point(name) is not None
 
 
 def _check_lengths(frame: pd.DataFrame, lines: list[tuple[int, str]], separator: str) -> None:
