@@ -21,7 +21,13 @@ read_input <- function(x, y, data = NULL, grid = NULL, groups = NULL) {
     }
     x <- flatten(x, grid)
   }
-  list(x = functional_data(x, groups = groups), y = as_labels(y, x), design = design)
+  labels <- as_labels(y, x)
+  is_copy <- function(column) identical(as_text(unlist(column)), as_text(labels))
+  copies <- Filter(is_copy, x$covariates)
+  if (length(copies)) {
+    abort("x holds the labels themselves, as '", names(copies)[1], "'. Leave that column out.")
+  }
+  list(x = functional_data(x, groups = groups), y = labels, design = design)
 }
 
 as_labels <- function(y, x) {

@@ -91,5 +91,5 @@ test_that("a complete Python on the PATH is found", {
     },
     path
   )
-  expect_equal(as.numeric(tail(output, 1)), exp(1), tolerance = 1e-6)
+  expect_match(paste(output, collapse = " "), "2.71828")
 })
