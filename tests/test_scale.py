@@ -83,6 +83,7 @@ def test_comparisons_and_studies_run_on_the_cluster(client):
         errors = fc.compare(X[:60], Y[:60], ["QD"], repeats=1)["error"]
         return [*errors, *fc.simulation.study(1, repetitions=3)["excess"]]
 
+    client.wait_for_workers(2)
     before = client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
     with joblib.parallel_config("dask"):
         remote = both()
