@@ -34,6 +34,11 @@ def real_sets(folder, kinds):
             yield path.stem, *fc.read(path), np.atleast_2d(stored["test"])
 
 
+def filled(X):
+    """Curves with their gaps filled linearly, for the peers that take none."""
+    return pd.DataFrame(X.values).interpolate(axis=1, limit_direction="both").to_numpy(float)
+
+
 def peer_errors(folder):
     path = folder / "peers.csv"
     return (

@@ -1,8 +1,7 @@
 """The search for impact points: against a refit at every point, and against scikit-fda."""
 
 import numpy as np
-import pandas as pd
-from common import over_splits, parser, real_sets, show
+from common import filled, over_splits, parser, real_sets, show
 
 import fdaclass as fc
 from fdaclass.classifiers.numerics.logistic import Problem, indicators
@@ -64,11 +63,8 @@ def against_scikit_fda(folder):
     results = []
     for _, X, y, tests in real_sets(folder, ["curve"]):
         if len(set(y)) == 2:
-            filled = (
-                pd.DataFrame(X.values).interpolate(axis=1, limit_direction="both").to_numpy(float)
-            )
             theirs = over_splits(
-                LogisticRegression(max_features=5), skfda.FDataGrid(filled), y, tests
+                LogisticRegression(max_features=5), skfda.FDataGrid(filled(X)), y, tests
             )
             results.append([over_splits(fc.RKHSLogistic(), X, y, tests), theirs])
     errors, times = np.mean(results, axis=0)[:, 0], np.sum(results, axis=0)[:, 1]

@@ -1,7 +1,7 @@
 """Excess risk and the coverage of prediction sets, where the truth is known."""
 
 import numpy as np
-from common import NAMES, parser, real_sets, show, trial
+from common import NAMES, over_splits, parser, real_sets, show
 
 import fdaclass as fc
 from fdaclass.simulation import KLModel, model, study
@@ -56,7 +56,7 @@ def gaps(folder):
     rows = [
         {"Classifier": name}
         | {
-            title: np.mean([trial(getattr(fc, name)(), v[~t], y[~t], v[t], y[t])[0] for t in tests])
+            title: over_splits(getattr(fc, name)(), v, y, tests)[0]
             for title, v in {"Complete, %": X.values, "20% removed, %": gappy}.items()
         }
         for name in ("FQDA", "FDNN", "AutoClassifier")

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from common import NAMES, over_splits, parser, peer_errors, real_sets, show, trial
+from common import NAMES, filled, over_splits, parser, peer_errors, real_sets, show, trial
 
 import fdaclass as fc
 
@@ -22,7 +22,7 @@ SHOWN_PEERS = {
 def hydra(X, y, test):
     from aeon.classification.convolution_based import MultiRocketHydraClassifier
 
-    values = pd.DataFrame(X.values).interpolate(axis=1, limit_direction="both").to_numpy(float)
+    values = filled(X)
     return trial(
         MultiRocketHydraClassifier(random_state=0), values[~test], y[~test], values[test], y[test]
     )

@@ -117,7 +117,7 @@ def _test_set(test: Any, classes: Array) -> tuple[FunctionalData, Array]:
 def _on_split(
     model: Any, data: FunctionalData, labels: Array, new: FunctionalData, train: Array, test: Array
 ) -> Trial:
-    return run_trial(model, data[train], labels[train], new[test])
+    return run_trial(model, data[train], labels[train], new[test], proba=True)
 
 
 def _attempt(trial: Callable[[], Trial]) -> Trial | str:

@@ -50,7 +50,8 @@ def prepared(model: Any, train: FunctionalData, test: FunctionalData) -> tuple[A
     """Our classifiers take the data as they are; others get a matrix with its gaps completed."""
     if _is_ours(model):
         return train, test
-    aligner = Aligner.fit(train.in_memory())
-    tables = [aligner.table(aligner.place(data.in_memory())) for data in (train, test)]
+    train = train.in_memory()
+    aligner = Aligner.fit(train)
+    tables = [aligner.tabulate(data) for data in (train, test)]
     known, new = (np.hstack([table.values, table.covariates]) for table in tables)
     return known, new

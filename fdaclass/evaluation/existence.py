@@ -16,7 +16,7 @@ from ..scores.alignment import Aligner, Table
 def _tabulate(X: Any, y: Any) -> tuple[Aligner, Table, Array]:
     data, _, labels = labelled(X, y)
     aligner = Aligner.fit(data := data.in_memory())
-    return aligner, aligner.table(aligner.place(data)), labels
+    return aligner, aligner.tabulate(data), labels
 
 
 def separation(X: Any, y: Any, points: Any = None) -> str:

@@ -21,15 +21,16 @@ class Trial:
     seconds: float
 
 
-def run_trial(model: Any, train: FunctionalData, labels: Array, test: FunctionalData) -> Trial:
+def run_trial(
+    model: Any, train: FunctionalData, labels: Array, test: FunctionalData, *, proba: bool = False
+) -> Trial:
     known, new = prepared(model, train, test)
     start = perf_counter()
     fitted = clone(model).fit(known, labels)
     predicted = np.searchsorted(np.unique(labels), fitted.predict(new))
     seconds = perf_counter() - start
-    return Trial(
-        predicted, fitted.predict_proba(new) if hasattr(fitted, "predict_proba") else None, seconds
-    )
+    wanted = proba and hasattr(fitted, "predict_proba")
+    return Trial(predicted, fitted.predict_proba(new) if wanted else None, seconds)
 
 
 def corrected_se(values: Array, test_to_train: float) -> float:

@@ -45,10 +45,6 @@ flat_column <- function(x) {
   if (is.character(x) || is.factor(x) || is.logical(x)) as_text(x) else as_doubles(c(x))
 }
 
-flat_covariate <- function(x) {
-  if (inherits(x, c("Date", "POSIXt", "difftime"))) as_doubles(x) else flat_column(x)
-}
-
 gridded <- function(values, grid = NULL, channel_axis = NULL, columns = NULL) {
   if (!is.null(grid)) {
     grid <- unname(lapply(if (is.list(grid)) grid else list(grid), as_doubles, "grid"))
@@ -155,7 +151,7 @@ flatten_terms <- function(terms, ids = NULL) {
     list(
       parts = parts,
       ids = if (is.null(ids) && length(own)) own[[1]] else ids,
-      covariates = c(covariates, lapply(terms[scalar], flat_covariate))
+      covariates = c(covariates, lapply(terms[scalar], flat_column))
     ),
     class = "functional_data"
   )

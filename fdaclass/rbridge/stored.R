@@ -44,7 +44,7 @@ read_stored <- function(path, label, group, value, covariates) {
     if (length(contents) > 1 || !is.data.frame(contents[[1]])) {
       refuse(contents[[1]])
     }
-    return(list(table = lapply(contents[[1]], flat_covariate)))
+    return(list(table = lapply(contents[[1]], flat_column)))
   }
   chosen <- function(names, argument) {
     stats::setNames(lapply(names, pick, found = found, argument = argument), names)

@@ -239,6 +239,10 @@ class Aligner:
         pairs = zip(self.domains, channels, strict=True)
         return data.with_channels([domain.place(channel, data, owner) for domain, channel in pairs])
 
+    def tabulate(self, data: FunctionalData) -> Table:
+        """Read, place and complete data that are small enough to hold at once."""
+        return self.table(self.place(data.in_memory()))
+
     def table(self, placed: FunctionalData) -> Table:
         """Complete placed data that are in memory."""
         triples = zip(self.domains, placed.channels, placed.incomplete(), strict=True)

@@ -3,17 +3,16 @@
 from collections.abc import Mapping
 from functools import partial
 from itertools import product
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from ..classifiers.base import as_seed
 from ..classifiers.engine.parameters import candidates, whole
-from ..evaluation.contestants import as_contestants, prepared
+from ..evaluation.contestants import as_contestants
 from ..evaluation.parallel import run_all
+from ..evaluation.trials import run_trial
 from ..report.tables import StudyResult
 from . import catalogue
 from .karhunen_loeve import KLModel
@@ -92,9 +91,7 @@ def _repetition(
     test, labels, truth = model.test_sample(n_test, n_points, rng)
     outcomes = []
     for contestant in contestants.values():
-        start = perf_counter()
-        train, new = prepared(contestant, X, test)
-        predicted = clone(contestant).fit(train, y).predict(new)
-        regret = truth.max(axis=1) - truth[np.arange(len(truth)), predicted - 1]
-        outcomes.append((np.mean(predicted != labels), regret.mean(), perf_counter() - start))
+        trial = run_trial(contestant, X, y, test)
+        regret = truth.max(axis=1) - truth[np.arange(len(truth)), trial.predicted]
+        outcomes.append((np.mean(trial.predicted + 1 != labels), regret.mean(), trial.seconds))
     return outcomes

@@ -29,7 +29,7 @@
 #' @export
 functional_data <- function(x, grid = NULL, channel_axis = NULL, covariates = NULL, groups = NULL) {
   x <- flatten(x, grid, channel_axis)
-  x$covariates <- c(x$covariates, lapply(covariates, flat_covariate))
+  x$covariates <- c(x$covariates, lapply(covariates, flat_column))
   if (!is.null(groups)) {
     x$groups <- as_text(groups)
   }

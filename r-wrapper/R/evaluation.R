@@ -66,10 +66,9 @@ compare_classifiers <- function(
     new <- new_input(input$design, test[[1]], NULL)
     test <- list(to_python(new), as_text(as_labels(test[[2]], new)))
   }
-  as_results(python(
+  as_results(python_on(
     "compare",
-    x = to_python(input$x),
-    y = as_text(input$y),
+    input,
     test = test,
     models = specifications(models, levels(droplevels(input$y))),
     options = given(
@@ -108,10 +107,9 @@ sampling_curves <- function(
   groups = NULL
 ) {
   input <- read_input(x, y, data, grid, groups)
-  as_results(python(
+  as_results(python_on(
     "sampling_curves",
-    x = to_python(input$x),
-    y = as_text(input$y),
+    input,
     model = specification(model, levels(droplevels(input$y))),
     options = given(
       subjects = subjects,
@@ -189,5 +187,5 @@ existence_boundary <- function(beta0, gamma0) {
 }
 
 diagnose <- function(name, input, options) {
-  python("diagnose", name = name, x = to_python(input$x), y = as_text(input$y), options = options)
+  python_on("diagnose", input, name = name, options = options)
 }

@@ -27,6 +27,8 @@ python_name <- function(method) {
   if (method %in% python_names) method else python_names[[method]]
 }
 
+r_name <- function(method) names(which(python_names == python_name(method)))
+
 # The languages order classes differently, so priors cross by name.
 python_parameters <- function(parameters, classes) {
   parameters <- do.call(given, parameters)
@@ -49,12 +51,11 @@ fit_model <- function(method, arguments, call) {
   parameters <- arguments[!names(arguments) %in% about_data]
   parameters$random_state <- seed_or_draw(parameters$random_state)
   classes <- levels(droplevels(input$y))
-  packed <- python(
+  packed <- python_on(
     "fit",
+    input,
     method = method,
     parameters = python_parameters(parameters, classes),
-    x = to_python(input$x),
-    y = as_text(input$y),
     levels = as_text(classes)
   )
   new_fit(packed, input$y[0], c(input, list(call = call)))
@@ -111,11 +112,15 @@ predict.fdaclass <- function(
   sets <- if (type == "set") list(level = level, by_class = isTRUE(by_class))
   values <- python("predict", state = object$state, x = to_python(x), sets = sets)
   if (type == "class") {
-    winners <- object$classes[max.col(values, "first")]
-    return(factor(winners, levels(object$labels), ordered = is.ordered(object$labels)))
+    return(most_probable(object, values))
   }
   dimnames(values) <- list(x$ids, object$classes)
   values
+}
+
+most_probable <- function(fit, probabilities) {
+  winners <- fit$classes[max.col(probabilities, "first")]
+  factor(winners, levels(fit$labels), ordered = is.ordered(fit$labels))
 }
 
 #' @rdname predict.fdaclass
@@ -151,7 +156,7 @@ update.fdaclass <- function(object, formula = NULL, ...) {
     object$call$x <- stats::update.formula(object$design$formula, formula)
   }
   call <- as.list(object$call)
-  call[[1]] <- call("::", quote(fdaclass), as.name(names(which(python_names == object$method))))
+  call[[1]] <- call("::", quote(fdaclass), as.name(r_name(object$method)))
   changes <- match.call(expand.dots = FALSE)$...
   if ("data" %in% names(changes)) {
     call$y <- NULL

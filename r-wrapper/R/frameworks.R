@@ -12,7 +12,7 @@ fit_classifier <- function(formula, data, method = "fqda", ...) {
   by_name(method)(formula, data = data, ...)
 }
 
-by_name <- function(method) get(names(which(python_names == python_name(method))))
+by_name <- function(method) get(r_name(method))
 
 #' The classifiers in parsnip and caret
 #'

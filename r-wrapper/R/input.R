@@ -22,12 +22,18 @@ read_input <- function(x, y, data = NULL, grid = NULL, groups = NULL) {
     x <- flatten(x, grid)
   }
   labels <- as_labels(y, x)
-  is_copy <- function(column) identical(as_text(unlist(column)), as_text(labels))
+  text <- if (length(x$covariates)) as_text(labels)
+  is_copy <- function(column) identical(as_text(unlist(column)), text)
   copies <- Filter(is_copy, x$covariates)
   if (length(copies)) {
     abort("x holds the labels themselves, as '", names(copies)[1], "'. Leave that column out.")
   }
   list(x = functional_data(x, groups = groups), y = labels, design = design)
+}
+
+# Calls a Python service on what `read_input` gave.
+python_on <- function(service, input, ...) {
+  python(service, x = to_python(input$x), y = as_text(input$y), ...)
 }
 
 as_labels <- function(y, x) {

@@ -136,10 +136,10 @@ glance.fdaclass <- function(x, ...) {
 #' @export
 augment.fdaclass <- function(x, newdata = NULL, ...) {
   no_extras(...)
-  predictions <- function(type) if (is.null(newdata)) fitted(x, type) else predict(x, newdata, type)
-  probabilities <- predictions("prob")
+  probabilities <- if (is.null(newdata)) fitted(x, "prob") else predict(x, newdata, "prob")
   dimnames(probabilities) <- list(NULL, paste0(".pred_", colnames(probabilities)))
-  added <- data.frame(.pred_class = predictions("class"), probabilities, check.names = FALSE)
+  classes <- most_probable(x, probabilities)
+  added <- data.frame(.pred_class = classes, probabilities, check.names = FALSE)
   if (is.null(newdata)) {
     return(cbind(.class = unname(x$y), added))
   }

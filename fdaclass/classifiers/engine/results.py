@@ -96,6 +96,6 @@ def class_curves(
     for label in classes:
         rows = np.flatnonzero(labels == label)[:CURVES_PER_CLASS]
         if len(rows):
-            table = aligner.table(aligner.place(data[rows].in_memory()))
+            table = aligner.tabulate(data[rows])
         curves.append(table.values[:, aligner.columns[channel]] if len(rows) else np.empty((0, 0)))
     return curves

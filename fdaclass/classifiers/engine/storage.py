@@ -5,12 +5,12 @@ import io
 import json
 import zipfile
 from collections.abc import Mapping
-from math import prod
 from typing import IO, Any
 
 import numpy as np
 
 from ... import __version__
+from ...data.npy import check_header
 
 FORMAT = "fdaclass-model"
 FORMAT_VERSION = 1
@@ -116,9 +116,6 @@ class _Decoder:
     def _array(self, name: str) -> np.ndarray:
         self.unread.remove(name)  # each array is read once, so memory is bounded by the file
         member = io.BytesIO(self.archive.read(name))
-        np.lib.format.read_magic(member)
-        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
-        if prod(shape) * dtype.itemsize > member.getbuffer().nbytes:
-            raise ValueError("an array claims more bytes than it has")
+        check_header(member, member.getbuffer().nbytes, "an array")
         member.seek(0)
         return np.load(member, allow_pickle=False)

@@ -48,7 +48,7 @@ class Study:
         self.folds = make_folds(cv, self.labels, self.groups, classes, seed, repeats)
 
         self.aligner = Aligner.fit(sample)
-        self.table = self.aligner.table(self.aligner.place(sample))
+        self.table = self.aligner.tabulate(sample)
         self.geometry = Geometry(self.aligner, self.table, self.labels)
         self.bases = BasisMaker(self.geometry, self.labels)
 

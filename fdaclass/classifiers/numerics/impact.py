@@ -11,7 +11,7 @@ from .logistic import Problem, State, with_reference
 
 TOLERANCE = 1e-4
 SEPARATED = 0.15
-"""The mean log loss under which classes count as nearly separated."""
+"""Classes count as nearly separated under this log loss per subject, counting at most 400."""
 WIDE_BUDGET = 30_000
 """Points times subjects that are then refitted at each step."""
 

@@ -60,7 +60,7 @@ def refit(
     study: Study, tuned: list[TunedRidge], features: Features, views: dict[str, Array]
 ) -> list[RidgeRule]:
     """The members' rules from all subjects; `views` are those of the study's sample."""
-    if study.whole or not tuned:
+    if study.whole:
         return [member.rule(views[member.view], member.duals) for member in tuned]
     n = len(study.data)
     rows = (
@@ -68,7 +68,7 @@ def refit(
         if n <= EXACT
         else bounded_sample(study.all_labels, None, LANDMARKS, study.seed)
     )
-    table = study.aligner.table(study.aligner.place(study.data[rows].in_memory()))
+    table = study.aligner.tabulate(study.data[rows])
     parts = [features(part) for part in table.chunks()]
     views = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     grams = [kernel_rows(views[m.view], views[m.view], m.rate) for m in tuned]

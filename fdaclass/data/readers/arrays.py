@@ -1,11 +1,11 @@
 """NumPy's .npy, which stays on disk, and .npz."""
 
-from math import prod
 from typing import Any
 
 import numpy as np
 
 from ..container import FunctionalData
+from ..npy import check_header
 from .request import MAX_ARRAY_BYTES, Contents, Request, check_size, damage
 
 
@@ -37,8 +37,10 @@ def _from_archive(archive: Any, request: Request) -> Contents:
         return _load(archive, found[0]) if found else None
 
     parts = {name: part(name) for name in request.value}
-    only = archive.files[0] if len(archive.files) == 1 else None
-    values = parts if len(parts) > 1 else part(next(iter(parts), only), "x", "values")
+    if parts:
+        values = parts if len(parts) > 1 else parts[request.value[0]]
+    else:
+        values = part(archive.files[0] if len(archive.files) == 1 else None, "x", "values")
     if values is None:
         raise ValueError(
             f"It has no array 'X'. Name the one to use, of {archive.files[:12]}, with value=."
@@ -56,8 +58,5 @@ def _from_archive(archive: Any, request: Request) -> Contents:
 
 def _load(archive: Any, name: str) -> np.ndarray:
     with damage("NumPy arrays of numbers or text"), archive.zip.open(f"{name}.npy") as member:
-        np.lib.format.read_magic(member)
-        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
-        if prod(shape) * dtype.itemsize > archive.zip.getinfo(f"{name}.npy").file_size:
-            raise ValueError(f"array {name!r} claims more bytes than it has")
+        check_header(member, archive.zip.getinfo(f"{name}.npy").file_size, f"array {name!r}")
         return archive[name]
