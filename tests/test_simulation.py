@@ -90,3 +90,10 @@ def test_a_study_has_a_row_for_each_combination():
     table = simulation.study([1, 2], ["QD", "Centroid"], [10, 40], [5, 10, 20], 3, 50)
     assert len(table) == 24 and (table["excess_se"] > 0).all()
     assert len(table.plot().axes) == 2
+
+
+def test_models_with_one_description_each_get_a_row():
+    models = [simulation.hyperrectangle(n_terms=8), simulation.sobolev(n_terms=8)]
+    table = simulation.study(models, ["QD"], 20, 10, 2)
+    assert table["bayes_risk"].tolist() == [model.bayes_risk() for model in models]
+    assert table["model"].is_unique

@@ -1,7 +1,7 @@
 """The models that a comparison or a study is given, and the input that each can take."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,12 +21,19 @@ def as_contestants(models: Any, argument: str) -> dict[str, Any]:
         found = {str(name): _estimator(model, argument) for name, model in models.items()}
     else:
         listed = models if isinstance(models, list | tuple) else [models]
-        found, seen = {}, Counter[str]()
-        for estimator in (_estimator(model, argument) for model in listed):
-            seen[kind := type(estimator).__name__] += 1
-            found[kind if seen[kind] == 1 else f"{kind} {seen[kind]}"] = estimator
+        estimators = [_estimator(model, argument) for model in listed]
+        found = numbered((type(estimator).__name__, estimator) for estimator in estimators)
     if not found:
         raise ValueError(f"{argument} is empty. Give at least one, such as fdaclass.FQDA().")
+    return found
+
+
+def numbered(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Items by name, with a number after any name that has come before."""
+    found, seen = {}, Counter[str]()
+    for name, item in pairs:
+        seen[name] += 1
+        found[name if seen[name] == 1 else f"{name} {seen[name]}"] = item
     return found
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..classifiers.base import as_seed
 from ..classifiers.engine.parameters import candidates, whole
-from ..evaluation.contestants import as_contestants
+from ..evaluation.contestants import as_contestants, numbered
 from ..evaluation.parallel import run_all
 from ..evaluation.trials import run_trial
 from ..report.tables import StudyResult
@@ -54,9 +54,8 @@ def study(
     True
     """
     if not isinstance(models, Mapping):
-        models = {
-            str(m): m for m in (models if isinstance(models, list | tuple | range) else [models])
-        }
+        listed = models if isinstance(models, list | tuple | range) else [models]
+        models = numbered((str(m), m) for m in listed)
     models = {
         name: m if isinstance(m, KLModel) else catalogue.model(m) for name, m in models.items()
     }
